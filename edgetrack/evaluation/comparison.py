@@ -6,8 +6,10 @@ from edgetrack.evaluation.clear import clear_matches, find_switches, is_close
 from edgetrack.evaluation.hota import HotaMatches
 from edgetrack.evaluation.identity import identity_matches
 from edgetrack.evaluation.labelled import (
+    CLASS,
     MOT17_DISTRACTORS,
     MOT20_DISTRACTORS,
+    PEDESTRIAN,
     Boxes,
     as_rows,
     is_scored,
@@ -56,7 +58,8 @@ class Comparison:
 def _scored_pairs(truth: np.ndarray, results: np.ndarray, distractors: tuple[int, ...]) -> Pairs:
     """Leave out the truth that is not scored, and the results that follow a distractor."""
     pairs = Pairs.between(Boxes.from_rows(truth), Boxes.from_rows(results))
-    classes = truth_classes(truth)
+    columns = truth.shape[1]
+    classes = truth_classes(truth[:, CLASS], columns) if columns > CLASS else np.full(len(truth), PEDESTRIAN)
     is_distractor = np.isin(classes, distractors)[pairs.truth.rows]
     counted = np.ones(len(results), bool)
     if is_distractor.any():

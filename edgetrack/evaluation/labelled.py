@@ -56,13 +56,10 @@ def as_rows(rows: np.ndarray, what: str) -> np.ndarray:
     return table
 
 
-def truth_classes(truth: np.ndarray) -> np.ndarray:
-    """Each row's class. Truth with none (MOT15 has -1, or a place on the ground in ten columns) is all pedestrians."""
-    if truth.shape[1] > CLASS:
-        given = truth[:, CLASS]
-        if np.isin(given, KNOWN_CLASSES).all() or (truth.shape[1] < 10 and (given != -1).any()):
-            return given
-    return np.full(len(truth), PEDESTRIAN)
+def truth_classes(given: np.ndarray, columns: int) -> np.ndarray:
+    """The classes, from a truth table's eighth column. MOT15 has none: there it is -1, or a place on the ground."""
+    has_classes = np.isin(given, KNOWN_CLASSES).all() or (columns < 10 and (given != -1).any())
+    return given if has_classes else np.full(len(given), PEDESTRIAN)
 
 
 def is_scored(truth: np.ndarray, classes: np.ndarray) -> np.ndarray:

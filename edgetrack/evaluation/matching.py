@@ -11,7 +11,7 @@ CONTINUITY = 1000  # outweighs any overlap, so that a match that can go on does
 def match_by_weight(pairs: Pairs, weights: np.ndarray) -> np.ndarray:
     """A mask of the pairs that give each frame its greatest total weight."""
     # If every truth box has one favourite and no two share it, nothing can do better.
-    chosen = is_favourite(pairs, weights)
+    chosen = _is_favourite(pairs, weights)
     _settle(pairs, weights, chosen, _conflicts(pairs.where(chosen)))
     return chosen
 
@@ -23,7 +23,7 @@ def match_with_continuity(pairs: Pairs, earlier: np.ndarray) -> np.ndarray:
     return chosen[:-1]
 
 
-def is_favourite(pairs: Pairs, weights: np.ndarray) -> np.ndarray:
+def _is_favourite(pairs: Pairs, weights: np.ndarray) -> np.ndarray:
     """A mask of the pairs that are the heaviest, or equal heaviest, of their truth box."""
     starts = np.flatnonzero(np.diff(pairs.truth_index, prepend=-1))
     return weights == np.repeat(np.maximum.reduceat(weights, starts), np.diff(starts, append=len(weights)))

@@ -17,6 +17,10 @@ class Evaluation:
     def combined(self) -> Scores:
         return sum(self.sequences.values(), Scores())
 
+    def as_dict(self) -> dict[str, dict]:
+        by_sequence = {name: scores.as_dict() for name, scores in self.sequences.items()}
+        return {"combined": self.combined.as_dict(), "sequences": by_sequence}
+
 
 def score_sequence(truth: np.ndarray, results: np.ndarray, name: str = "") -> Scores:
     """Score one sequence, as TrackEval does.

@@ -1,0 +1,79 @@
+"""A MOTChallenge folder, of one sequence or many, and the result files that go with it."""
+
+import configparser
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.evaluation.comparison import Comparison
+from edgetrack.evaluation.track_files import read_results, read_truth
+
+TRUTH = "gt/gt.txt"
+INFO = "seqinfo.ini"
+
+
+@dataclass(frozen=True)
+class Sequence:
+    name: str
+    truth: Path
+    results: Path
+    length: int | None
+    fps: float | None
+
+    def compare(self) -> Comparison:
+        return Comparison(self.name, read_truth(self.truth, self.length), read_results(self.results, self.length))
+
+
+def find_sequences(suite: Path, results: Path) -> list[Sequence]:
+    """Pair each sequence in `suite` with `results`/<sequence>.txt. For a lone sequence, `results` may be that file."""
+    folders = _sequence_folders(suite)
+    if not results.exists():
+        raise EdgetrackError(
+            f"{results} does not exist.\nName the folder that holds a <sequence>.txt for each sequence."
+        )
+    if not results.is_dir() and len(folders) > 1:
+        raise EdgetrackError(
+            f"{results} is one file, but {suite} holds {len(folders)} sequences.\n"
+            "Name a folder with a <sequence>.txt for each, or name one sequence's folder as the suite."
+        )
+    sequences = []
+    for folder in folders:
+        name = suite.resolve().name if folder == suite else folder.name
+        file = results / f"{name}.txt" if results.is_dir() else results
+        sequences.append(Sequence(name, folder / TRUTH, file, *_length_and_fps(folder / INFO)))
+    if missing := [sequence.results for sequence in sequences if not sequence.results.exists()]:
+        others = f", as are the results of {len(missing) - 1} more" if len(missing) > 1 else ""
+        raise EdgetrackError(
+            f"{missing[0]} is missing{others}.\nEach sequence needs a result file; an empty one means no tracks."
+        )
+    return sequences
+
+
+def _sequence_folders(suite: Path) -> list[Path]:
+    if (suite / TRUTH).exists():
+        return [suite]
+    # A sequence that lacks its truth is an error: leaving it out would change the combined score unseen.
+    folders = sorted({path.parent for path in suite.glob(f"*/{INFO}")} | {path.parent for path in suite.glob("*/gt")})
+    cure = f"Name a MOTChallenge folder that holds {TRUTH}, or <sequence>/{TRUTH} for each sequence."
+    if not folders:
+        raise EdgetrackError(f"{suite} {'holds no labelled sequence' if suite.exists() else 'does not exist'}.\n{cure}")
+    for folder in folders:
+        if not (folder / TRUTH).exists():
+            raise EdgetrackError(f"{folder / TRUTH} is missing.\n{cure}")
+    return folders
+
+
+def _length_and_fps(path: Path) -> tuple[int | None, float | None]:
+    if not path.is_file():
+        return None, None
+    info = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=";#")
+    try:
+        info.read_string(path.read_text(encoding="utf-8-sig"))
+        length = info.getint("Sequence", "seqLength", fallback=None)
+        fps = info.getfloat("Sequence", "frameRate", fallback=0)
+    except (configparser.Error, ValueError) as error:
+        raise EdgetrackError(
+            f"cannot read {path}: {str(error).splitlines()[0].rstrip('.')}.\n"
+            "It needs a [Sequence] line, then lines such as seqLength=600 and frameRate=30."
+        ) from error
+    return length, fps if fps > 0 else None

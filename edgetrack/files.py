@@ -1,5 +1,6 @@
 """Writing files so that a failure harms nothing that was there."""
 
+import hashlib
 import os
 import secrets
 import tempfile
@@ -26,6 +27,14 @@ def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = (
         raise EdgetrackError(
             f"cannot write {path}: {error.strerror}.\nChoose a folder that exists and that you may write to."
         ) from error
+
+
+def sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def draft_of(path: Path) -> Path:

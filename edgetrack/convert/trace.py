@@ -68,7 +68,8 @@ def tidy(model: onnx.ModelProto) -> onnx.ModelProto:
     for node in graph.node:
         notes = {note.key: note.value for note in node.metadata_props}
         scopes = ast.literal_eval(notes.get("pkg.torch.onnx.name_scopes", "[]"))[:-1]
-        stem = f"{scopes[-1].removeprefix('network').lstrip('.') if scopes else ''}/{node.op_type}"
+        module = scopes[-1].partition("network.")[2] if scopes else ""
+        stem = f"{module}/{node.op_type}"
         seen[stem] = seen.get(stem, 0) + 1
         node.name = stem if seen[stem] == 1 else f"{stem}_{seen[stem]}"
         if node.output[0] not in ends:

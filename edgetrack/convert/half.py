@@ -1,0 +1,53 @@
+"""Write FP16 into a graph. Inputs, outputs and the parts that need the range or the digits stay FP32."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from edgetrack.convert.graph import add_constant, constants, set_nodes
+
+FULL, HALF = TensorProto.FLOAT, TensorProto.FLOAT16
+EXACT_NODES = re.compile(r"position/|box_head|.*/LayerNormalization|.*/Cast")
+SAFE_PEAK = 65504 / 4  # room for pictures that drive a tensor harder than the measured ones
+
+
+def float_tensors(model: onnx.ModelProto) -> set[str]:
+    graph = onnx.shape_inference.infer_shapes(model).graph
+    computed = {value.name for value in (*graph.value_info, *graph.output) if value.type.tensor_type.elem_type == FULL}
+    return computed | {tensor.name for tensor in graph.initializer if tensor.data_type == FULL}
+
+
+def to_half(model: onnx.ModelProto, wide_tensors: Collection[str]) -> None:
+    """Nodes that read or write one of `wide_tensors` stay FP32 too."""
+    floats, stored = float_tensors(model), constants(model)
+    results = {output.name for output in model.graph.output}
+    versions = {(name, FULL): name for name in stored}  # each tensor's name in each type that it has so far
+    nodes: list[onnx.NodeProto] = []
+
+    def version(tensor: str, kind: int, name: str) -> str:
+        if (tensor, kind) not in versions:
+            if tensor in stored:
+                add_constant(model, name, numpy_helper.to_array(stored[tensor]).astype(np.float16))
+            else:
+                given = versions[tensor, FULL if kind == HALF else HALF]
+                nodes.append(helper.make_node("Cast", [given], [name], f"{name}/Cast", to=kind))
+            versions[tensor, kind] = name
+        return versions[tensor, kind]
+
+    def name_in(tensor: str, kind: int) -> str:
+        return tensor if kind == FULL else f"{tensor}/fp16"
+
+    for node in model.graph.node:
+        exact = EXACT_NODES.match(node.name) or any(name in wide_tensors for name in (*node.input, *node.output))
+        kind = FULL if exact else HALF
+        node.input[:] = [version(name, kind, name_in(name, kind)) if name in floats else name for name in node.input]
+        made = [name for name in node.output if name in floats]
+        versions.update({(name, kind): name_in(name, kind) for name in made})
+        node.output[:] = [name_in(name, kind) if name in floats else name for name in node.output]
+        nodes.append(node)
+        for result in results.intersection(made):
+            version(result, FULL, result)
+    set_nodes(model, nodes)

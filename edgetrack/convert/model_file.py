@@ -1,0 +1,42 @@
+"""Reading and writing a model file: an ordinary ONNX with its card in the metadata."""
+
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+
+from edgetrack.convert.graph import fix_size
+from edgetrack.convert.half import to_half
+from edgetrack.convert.quantize import quantize
+from edgetrack.errors import EdgetrackError
+from edgetrack.files import replacing
+from edgetrack.runtime.card import METADATA_KEY, ModelCard
+from edgetrack.runtime.engine import Backend
+
+
+def read_model(path: Path) -> tuple[onnx.ModelProto, ModelCard]:
+    try:
+        model = onnx.load_model_from_string(path.read_bytes())
+        if not model.graph.node:
+            raise DecodeError("no graph")
+    except DecodeError as error:
+        raise EdgetrackError(f"{path} is damaged, or is not an ONNX model.\nCopy or export it again.") from error
+    card = {entry.key: entry.value for entry in model.metadata_props}.get(METADATA_KEY)
+    if card is None:
+        raise EdgetrackError(f"{path} has no edgetrack model card.\nUse a file from `edgetrack export` or `calibrate`.")
+    return model, ModelCard.from_json(card, str(path))
+
+
+def write_model(path: Path, model: onnx.ModelProto, card: ModelCard) -> None:
+    onnx.helper.set_model_props(model, {METADATA_KEY: card.to_json()})
+    with replacing(path) as draft:
+        draft.write_bytes(model.SerializeToString())
+
+
+def prepare_for(backend: Backend, model: onnx.ModelProto, card: ModelCard, target: ModelCard) -> None:
+    """Bring the graph of `card` to the size and precision of `target`, as `backend` wants it."""
+    fix_size(model, target.size)
+    if target.precision == "int8" and card.precision == "fp32":
+        quantize(model, card.int8_layers, card.int8_ranges)
+    if backend.needs_half_graph and target.precision != "fp32" and card.precision != "fp16":
+        to_half(model, card.wide_tensors)

@@ -1,0 +1,30 @@
+"""What the pipeline yields for each frame."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.tracking import Tracks
+
+
+@dataclass(frozen=True)
+class Frame:
+    number: int  # from 1
+    time: float  # seconds from the first frame
+    tracks: Tracks
+    class_names: Sequence[str] = field(repr=False)
+    render: Callable[[], np.ndarray] | None = field(default=None, repr=False)
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each track's class."""
+        return [self.class_names[number] for number in self.tracks.classes]
+
+    @property
+    def image(self) -> np.ndarray:
+        """A new copy of the upright RGB picture, converted when asked for."""
+        if self.render is None:
+            raise EdgetrackError("this run keeps no pictures.\nGive it a video, and leave `images` on.")
+        return self.render()

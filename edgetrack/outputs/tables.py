@@ -1,0 +1,53 @@
+"""Track files: MOTChallenge text, CSV and JSON lines."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from edgetrack.frame import Frame
+
+COLUMNS = ("frame", "time", "id", "class", "score", "x1", "y1", "x2", "y2")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def records(frame: Frame) -> Iterator[tuple]:
+    tracks = frame.tracks
+    scores, boxes = tracks.scores.astype(float).round(3).tolist(), tracks.boxes.astype(float).round(2).tolist()
+    for number, label, score, box in zip(tracks.ids.tolist(), frame.labels, scores, boxes, strict=True):
+        yield frame.number, round(frame.time, 6), number, label, score, *box
+
+
+class TextWriter:
+    def __init__(self, path: Path) -> None:
+        self.file = path.open("w", encoding="utf-8", newline="")
+
+    def close(self) -> None:
+        self.file.close()
+
+
+class MotWriter(TextWriter):
+    def write(self, frame: Frame) -> None:
+        self.file.writelines(
+            f"{number},{track},{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},{score:.3f},-1,-1,-1\n"
+            for number, _, track, _, score, x1, y1, x2, y2 in records(frame)
+        )
+
+
+class CsvWriter(TextWriter):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.table = csv.writer(self.file, lineterminator="\n")
+        self.table.writerow(COLUMNS)
+
+    def write(self, frame: Frame) -> None:
+        # The apostrophe keeps a spreadsheet from running a class's name as a formula.
+        self.table.writerows(
+            (number, time, track, "'" * label.startswith(FORMULA_STARTS) + label, *rest)
+            for number, time, track, label, *rest in records(frame)
+        )
+
+
+class JsonLinesWriter(TextWriter):
+    def write(self, frame: Frame) -> None:
+        self.file.writelines(json.dumps(dict(zip(COLUMNS, record, strict=True))) + "\n" for record in records(frame))

@@ -1,0 +1,109 @@
+"""From a model's name to a loaded engine: build what is missing, check it, and keep it."""
+
+import hashlib
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from edgetrack.convert.models import Model, find_model, variant
+from edgetrack.errors import EdgetrackError
+from edgetrack.runtime.backends import choose_backend
+from edgetrack.runtime.card import ModelCard
+from edgetrack.runtime.engine import Backend, Engine
+from edgetrack.runtime.engine_file import EngineFile
+from edgetrack.runtime.reference import check_engine
+from edgetrack.runtime.settings import Precision, Size, size_for, spell
+
+log = logging.getLogger("edgetrack")
+
+RECIPE = 1  # raise it when a change to the converters makes cached engines stale
+
+
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("EDGETRACK_CACHE") or user_cache_path("edgetrack"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EdgetrackError(
+            f"cannot keep engines in {folder}: {error.strerror}.\nSet EDGETRACK_CACHE to a folder that you may write to."
+        ) from error
+    return folder
+
+
+def find(name: str) -> Model | EngineFile:
+    path = Path(name)
+    return EngineFile.read(path) if path.suffix.lower() == ".engine" and path.is_file() else find_model(name)
+
+
+@dataclass(frozen=True)
+class EngineOrder:
+    """One model, at one size and precision, for this machine."""
+
+    model: Model | EngineFile
+    card: ModelCard
+    backend: Backend
+
+    @classmethod
+    def settle(
+        cls, model: Model | EngineFile, precision: Precision | None, size: Size | None, picture: Size | None = None
+    ) -> "EngineOrder":
+        card, backend, convertible = model.card, choose_backend(), isinstance(model, Model)
+        if precision is None:
+            precision = backend.default_precision(card) if convertible and card.precision == "fp32" else card.precision
+        if size is None:
+            size = card.size if card.fixed_size or picture is None else size_for(picture, card.size)
+        name = model.name if isinstance(model, Model) else str(model.path)
+        return cls(model, variant(name, card, precision, size, convertible), backend)
+
+    def __str__(self) -> str:
+        backend, card = self.backend, self.card
+        precision = backend.describe(card.precision)
+        return (
+            f"{card.name}, {precision}, {spell(card.size)}, with {backend.name} {backend.version} on {backend.device}"
+        )
+
+    def cached_path(self, model: Model) -> Path:
+        parts = (
+            RECIPE,
+            model.digest,
+            self.card.to_json(),
+            self.backend.name,
+            self.backend.version,
+            self.backend.device,
+        )
+        key = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        return cache_folder() / f"{self.card.precision}-{spell(self.card.size)}-{key}.engine"
+
+    def load(self) -> Engine:
+        if isinstance(self.model, EngineFile):
+            return self.model.load(self.backend)
+        path = self.cached_path(self.model)
+        with FileLock(path.with_suffix(".lock")):  # a second process waits for this build instead of repeating it
+            if path.exists():
+                try:
+                    return EngineFile.read(path).load(self.backend)
+                except EdgetrackError as error:
+                    log.warning(f"{str(error).splitlines()[0]} Building it again.")
+            return self.build(self.model, path)
+
+    def build(self, model: Model, path: Path) -> Engine:
+        from edgetrack.convert.model_file import prepare_for
+
+        log.info("Building the engine, once." + " On a Jetson this takes minutes." * self.backend.needs_half_graph)
+        graph = model.graph()
+        prepare_for(self.backend, graph, model.card, self.card)
+        plan = self.backend.build(graph, self.card.precision, cache_folder())
+        del graph
+        engine = self.backend.load(np.frombuffer(plan, np.uint8).copy(), self.card.precision)
+        try:
+            check_engine(engine, self.card)
+            EngineFile.write(path, plan, self.card, model.name, self.backend)
+        except BaseException:
+            engine.close()
+            raise
+        return engine

@@ -1,0 +1,72 @@
+"""The pipeline's first stages: decode and scale each frame, then find the objects in some of them."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.runtime.engine import Engine, Outputs
+from edgetrack.runtime.postprocess import Detections
+from edgetrack.runtime.preprocess import Letterbox
+from edgetrack.runtime.settings import Size
+from edgetrack.video.picture import Picture
+from edgetrack.video.sources import Source
+
+
+@dataclass
+class Step:
+    """One frame on its way through. Only key frames get `rgb`, and then `detections`."""
+
+    number: int
+    time: float
+    picture: Picture | None = None
+    gray: np.ndarray | None = None
+    rgb: np.ndarray | None = None
+    detections: Detections | None = None
+
+
+Steps = Generator[Step, None, None]
+
+
+def read_steps(source: Source, limit: int | None, every: int, rgb: Size, gray: Size, keep_pictures: bool) -> Steps:
+    with closing(source.pictures()) as pictures:
+        for index, picture in enumerate(islice(pictures, limit)):
+            step = Step(index + 1, picture.time, picture if keep_pictures else None, picture.gray(gray))
+            if index % every == 0:
+                step.rgb = picture.rgb(rgb)
+            yield step
+
+
+def detect(steps: Steps, engine: Engine, letterbox: Letterbox, decode: Callable[[Outputs], Detections]) -> Steps:
+    """Keeps the engine full, and passes the steps on in order."""
+    waiting: deque[Step] = deque()
+    in_flight = 0
+
+    def release(leave: int) -> Iterable[Step]:
+        nonlocal in_flight
+        while waiting and (waiting[0].rgb is None or in_flight > leave):
+            step = waiting.popleft()
+            if step.rgb is not None:
+                step.detections = decode(engine.collect())
+                in_flight -= 1
+            yield step
+
+    with closing(steps):
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration:
+                break
+            except (EdgetrackError, OSError):  # a cut-off video still gives the frames before the cut
+                yield from release(0)
+                raise
+            waiting.append(step)
+            if step.rgb is not None:
+                engine.submit(letterbox.fit(step.rgb))
+                in_flight += 1
+            yield from release(engine.depth - 1)
+        yield from release(0)

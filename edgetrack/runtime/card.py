@@ -1,0 +1,61 @@
+"""The model card: all that the runtime must know about a model, kept in the ONNX file's metadata."""
+
+import difflib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.runtime.settings import Precision, Size
+
+METADATA_KEY = "edgetrack"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    name: str
+    classes: list[str]
+    size: Size  # the only input size if `fixed_size`, else the usual one
+    fixed_size: bool = False
+    precision: Precision = "fp32"
+    preprocessing: str = "rgb-uint8-nhwc"
+    layout: str = "detr"  # `logits` with a last column for "nothing"; `boxes` as centre and size, 0 to 1
+    score_map: list[list[float]] = field(default_factory=list)  # points of log-odds, score; empty for none
+    reference: list[list[float]] = field(default_factory=list)  # x1, y1, x2, y2, class on the reference frame
+    int8_ranges: dict[str, float] = field(default_factory=dict)  # each INT8 tensor's range
+    int8_layers: list[str] = field(default_factory=list)  # the nodes that compute in INT8
+    wide_tensors: list[str] = field(default_factory=list)  # too large for FP16
+    provenance: dict[str, str] = field(default_factory=dict)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
+
+    @classmethod
+    def from_json(cls, text: str, origin: str) -> "ModelCard":
+        try:
+            fields = dict(json.loads(text))
+            if fields.pop("format") > FORMAT:
+                raise EdgetrackError(f"{origin} was made by a newer edgetrack.\nUpgrade edgetrack here.")
+            card = cls(**fields)
+            return replace(card, size=(int(card.size[0]), int(card.size[1])))
+        except (ValueError, TypeError, LookupError) as error:
+            raise EdgetrackError(f"{origin} has a damaged model card.\nCopy or export it again.") from error
+
+
+def class_numbers(wanted: str | Iterable[str] | None, known: Sequence[str]) -> list[int]:
+    """Names may come in a list or joined by commas, in any letter case. None stands for every class."""
+    if wanted is None:
+        return list(range(len(known)))
+
+    def plain(name: str) -> str:
+        return " ".join(name.casefold().replace("_", " ").split())
+
+    numbers = {plain(name): number for number, name in enumerate(known)}
+    names = [plain(name) for name in (wanted.split(",") if isinstance(wanted, str) else wanted) if name.strip()]
+    for name in names or [""]:
+        if name not in numbers:
+            near = difflib.get_close_matches(name, numbers, 1)
+            cure = f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(known)}."
+            raise EdgetrackError(f"there is no class {name!r}.\n{cure}")
+    return sorted({numbers[name] for name in names})

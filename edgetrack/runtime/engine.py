@@ -1,0 +1,51 @@
+"""The small interface that TensorRT and OpenVINO stand behind."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from edgetrack.runtime.card import ModelCard
+from edgetrack.runtime.settings import Precision
+
+if TYPE_CHECKING:
+    import onnx
+
+Outputs = dict[str, np.ndarray]
+
+
+class Engine(Protocol):
+    """A loaded model of one input size. One thread uses it at a time."""
+
+    depth: int  # how many frames may be submitted and not yet collected
+
+    def submit(self, image: np.ndarray) -> None:
+        """Start on one RGB picture of the engine's size, without waiting."""
+
+    def collect(self) -> Outputs:
+        """Wait for the oldest submitted picture's outputs."""
+
+    def close(self) -> None: ...
+
+
+class Backend(Protocol):
+    """Builds and loads this machine's engines. A plan fits only the same name, version and device."""
+
+    name: str
+    version: str
+    device: str
+    needs_half_graph: bool  # False if it narrows an FP32 graph by itself
+
+    def default_precision(self, card: ModelCard) -> Precision: ...
+
+    def describe(self, precision: Precision) -> str: ...
+
+    def build(self, model: "onnx.ModelProto", precision: Precision, cache: Path) -> bytes:
+        """Compile a model of fixed size into a plan. `model` may be changed."""
+
+    def load(self, plan: np.ndarray, precision: Precision) -> Engine: ...
+
+
+def infer(engine: Engine, image: np.ndarray) -> Outputs:
+    engine.submit(image)
+    return engine.collect()

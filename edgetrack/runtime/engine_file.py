@@ -1,0 +1,72 @@
+"""An engine on disk: a signature, a JSON header that says where it fits, and the backend's plan."""
+
+import json
+import shlex
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.files import replacing
+from edgetrack.runtime.card import ModelCard
+from edgetrack.runtime.engine import Backend, Engine
+from edgetrack.runtime.settings import spell
+
+SIGNATURE = b"edgetrack engine 1\n"
+MAX_HEADER = 16 << 20
+
+
+@dataclass(frozen=True)
+class EngineFile:
+    path: Path
+    card: ModelCard  # with the engine's own size and precision
+    model: str  # what it was built from
+    backend: str
+    version: str
+    device: str
+    checksum: int
+    offset: int
+
+    @staticmethod
+    def write(path: Path, plan: bytes, card: ModelCard, model: str, backend: Backend) -> None:
+        origin = {"model": model, "backend": backend.name, "version": backend.version, "device": backend.device}
+        header = json.dumps({**origin, "checksum": zlib.crc32(plan), "card": card.to_json()})
+        with replacing(path) as draft, draft.open("wb") as file:
+            file.writelines([SIGNATURE, header.encode() + b"\n", plan])
+
+    @classmethod
+    def read(cls, path: Path) -> "EngineFile":
+        try:
+            with path.open("rb") as file:
+                if file.read(len(SIGNATURE)) != SIGNATURE:
+                    raise ValueError("no signature")
+                header = dict(json.loads(file.readline(MAX_HEADER)))
+                return cls(path, ModelCard.from_json(header.pop("card"), str(path)), **header, offset=file.tell())
+        except (ValueError, TypeError, KeyError) as error:
+            raise EdgetrackError(
+                f"{path} is damaged, or was not built by edgetrack.\n"
+                f"Build it here: edgetrack build MODEL --out {shlex.quote(str(path))}"
+            ) from error
+
+    def load(self, backend: Backend) -> Engine:
+        if (self.backend, self.version) != (backend.name, backend.version):
+            raise self.unfit(
+                f"was built by {self.backend} {self.version}, and this is {backend.name} {backend.version}."
+            )
+        if self.device != backend.device:
+            raise self.unfit(f"was built for {self.device}, and this is {backend.device}.")
+        plan = np.fromfile(self.path, np.uint8, offset=self.offset)
+        if zlib.crc32(plan.data) != self.checksum:
+            raise self.unfit("is cut short or damaged.")
+        try:
+            return backend.load(plan, self.card.precision)
+        except EdgetrackError as error:
+            raise self.unfit(f"does not load: {error}") from error
+
+    def unfit(self, cause: str) -> EdgetrackError:
+        options = ["--precision", self.card.precision, "--size", spell(self.card.size), "--out", str(self.path)]
+        return EdgetrackError(
+            f"{self.path} {cause}\nRebuild it here: edgetrack build {shlex.join([self.model, *options])}"
+        )

@@ -1,0 +1,58 @@
+"""From the network's raw outputs to scored boxes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edgetrack.runtime.card import ModelCard
+from edgetrack.runtime.preprocess import Letterbox
+from edgetrack.tracking.boxes import iou
+
+MIN_SCORE = 0.1
+DUPLICATE_OVERLAP = 0.7
+
+
+class Detections(NamedTuple):
+    boxes: np.ndarray  # corners, in pixels of the picture
+    scores: np.ndarray
+    classes: np.ndarray
+
+
+def class_chances(logits: np.ndarray) -> np.ndarray:
+    """Queries by classes, without the column for "nothing"."""
+    weights = np.exp(logits.astype(np.float64) - logits.max(-1, keepdims=True))
+    return (weights / weights.sum(-1, keepdims=True))[:, :-1]
+
+
+def log_odds(chances: np.ndarray) -> np.ndarray:
+    chances = chances.clip(1e-9, 1 - 1e-9)
+    return np.log(chances / (1 - chances))
+
+
+def decode(
+    outputs: dict[str, np.ndarray], card: ModelCard, letterbox: Letterbox, wanted: Sequence[int] | None = None
+) -> Detections:
+    """The detections of the `wanted` classes, best first."""
+    numbers = np.arange(len(card.classes)) if wanted is None else np.asarray(wanted)
+    chances = class_chances(outputs["logits"][0])[:, numbers]
+    # A query torn between car and truck is still sure of an object, so the wanted classes' chances add up.
+    scores = chances.sum(1)
+    if card.score_map:
+        scores = np.interp(log_odds(scores), *np.transpose(card.score_map))
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= MIN_SCORE)]
+    centres, sizes = np.hsplit(outputs["boxes"][0, order], 2)
+    boxes = letterbox.to_picture(np.hstack([centres - sizes / 2, centres + sizes / 2]))
+    classes = numbers[chances[order].argmax(1)]
+    keep = distinct(boxes, classes) & (boxes[:, :2] < letterbox.picture).all(1) & (sizes > 0).all(1)
+    return Detections(boxes[keep], scores[order][keep], classes[keep])
+
+
+def distinct(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Which boxes, sorted best first, repeat no better box of their class."""
+    repeats = np.triu((iou(boxes, boxes) > DUPLICATE_OVERLAP) & (classes[:, None] == classes), 1)
+    keep = np.ones(len(boxes), bool)
+    for better in np.flatnonzero(repeats.any(1)):
+        if keep[better]:
+            keep &= ~repeats[better]
+    return keep

@@ -1,0 +1,43 @@
+"""The reference frame: a real picture on which every new model file and engine must find what its card says."""
+
+import cv2
+import numpy as np
+
+from edgetrack.assets import REFERENCE_FRAME
+from edgetrack.errors import EdgetrackError
+from edgetrack.runtime.card import ModelCard
+from edgetrack.runtime.engine import Engine, Outputs, infer
+from edgetrack.runtime.postprocess import decode
+from edgetrack.runtime.preprocess import Letterbox
+from edgetrack.runtime.settings import Size
+from edgetrack.tracking.boxes import iou
+
+SURE = 0.7
+SAME_OBJECT = 0.5
+
+
+def reference_input(size: Size) -> tuple[np.ndarray, Letterbox]:
+    picture = cv2.imdecode(np.fromfile(REFERENCE_FRAME, np.uint8), cv2.IMREAD_COLOR)
+    assert picture is not None
+    letterbox = Letterbox((picture.shape[1], picture.shape[0]), size)
+    return letterbox.fit(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)), letterbox
+
+
+def sure_objects(outputs: Outputs, card: ModelCard) -> list[list[float]]:
+    """What to write in a card, given the outputs for the reference frame."""
+    found = decode(outputs, card, reference_input(card.size)[1])
+    return np.column_stack([found.boxes, found.classes])[found.scores >= SURE].round(1).tolist()
+
+
+def check_engine(engine: Engine, card: ModelCard) -> None:
+    image, letterbox = reference_input(card.size)
+    outputs = infer(engine, image)
+    cure = "Try another --precision or --size, and run `edgetrack doctor --full`."
+    if not all(np.isfinite(values).all() for values in outputs.values()):
+        raise EdgetrackError(f"in {card.precision} the model gives NaN or infinity on the reference frame.\n{cure}")
+    found, expected = decode(outputs, card, letterbox), np.reshape(card.reference, (-1, 5))
+    same = (iou(expected[:, :4], found.boxes) >= SAME_OBJECT) & (expected[:, 4:] == found.classes)
+    if 2 * (count := same.any(1).sum()) < len(expected):
+        raise EdgetrackError(
+            f"in {card.precision} the model finds {count} of the {len(expected)} objects on the reference frame.\n{cure}"
+        )

@@ -1,0 +1,63 @@
+"""A folder of frames as a source of pictures."""
+
+import logging
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.video.picture import Picture
+
+log = logging.getLogger("edgetrack")
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+USUAL_FPS = 30.0
+
+
+class FrameFolder:
+    pixel_shape: Fraction | None = None
+
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        self.path = path
+        # Names that start with a dot are the side files that macOS leaves on memory cards.
+        images = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != ".")
+        self.files = sorted(images, key=natural_order)
+        if not self.files:
+            raise EdgetrackError(
+                f"{path} holds no images.\nName the folder that has the frames in it, or a video file."
+            )
+        self.length: int | None = len(self.files)
+        self.fps = fps or stated_fps(path) or USUAL_FPS
+        self.size = self.picture(0).size
+
+    def picture(self, index: int) -> Picture:
+        encoded = np.fromfile(self.files[index], np.uint8)
+        image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
+        if image is None:
+            raise EdgetrackError(f"{self.files[index]} is damaged or not an image.\nReplace or remove it.")
+        return Picture(av.VideoFrame.from_ndarray(image, "bgr24"), index / self.fps)
+
+    def pictures(self) -> Iterator[Picture]:
+        for index in range(len(self.files)):
+            yield self.picture(index)
+
+
+def natural_order(file: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", file.stem.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], file.name
+
+
+def stated_fps(folder: Path) -> float | None:
+    """MOTChallenge keeps the rate in a `seqinfo.ini` beside the folder of frames or of detections."""
+    info = folder.resolve().parent / "seqinfo.ini"
+    if not info.is_file():
+        return None
+    rate = re.search(r"(?im)^\s*framerate\s*[=:]\s*(\d+(?:[.,]\d+)?)", info.read_text("utf-8", "replace"))
+    if not rate:
+        log.warning(f"{info} gives no frameRate that can be read; pass --fps.")
+    return float(rate[1].replace(",", ".")) if rate else None

@@ -1,0 +1,20 @@
+"""Open whatever the user named."""
+
+from pathlib import Path
+
+from edgetrack.errors import EdgetrackError
+from edgetrack.video.file import VideoFile
+from edgetrack.video.folder import FrameFolder
+
+Source = VideoFile | FrameFolder
+
+MAX_SIDE = 8192
+
+
+def open_source(path: Path, fps: float | None = None) -> Source:
+    if not path.exists():
+        raise EdgetrackError(f"{path} does not exist.\nName a video file or a folder of frames.")
+    source = FrameFolder(path, fps) if path.is_dir() else VideoFile(path, fps)
+    if max(source.size) > MAX_SIDE:
+        raise EdgetrackError(f"{path} has a side of {max(source.size)} pixels.\nScale it to {MAX_SIDE} or less.")
+    return source

@@ -19,6 +19,7 @@ NAMES = {
     "height": ("bbheight", "bboxheight", "height", "bboxh", "h"),
     "right": ("x2", "xmax", "right"),
     "bottom": ("y2", "ymax", "bottom"),
+    "centre": ("cx", "xc", "xcenter", "xcentre", "centerx", "centrex"),  # known only so that it is refused
     "score": ("score", "conf", "confidence", "flag", "mark", "consider"),
     "class": ("class", "classname", "label", "classid", "cls", "category"),
     "visibility": ("visibility", "vis"),
@@ -50,6 +51,8 @@ def find_columns(table: Table, named: dict[str, int]) -> dict[str, int]:
         if table.above:
             raise EdgetrackError(f"{table.path} holds text but no boxes.\nEach line needs {LAYOUTS}.")
         return {meaning: column for column, meaning in enumerate(MOT_ORDER[:6])}
+    if "centre" in named:
+        raise table.error(0, "the header above gives centres of boxes", f"Give {LAYOUTS}.")
     if named:
         if not in_mot_order or has_corners:
             cause = "the header above does not name a frame and a whole box"

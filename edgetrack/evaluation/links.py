@@ -39,7 +39,9 @@ def repeated_ids(frames: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 
 def _renumber(boxes: Boxes, what: str) -> tuple[np.ndarray, np.ndarray]:
-    for row, _ in repeated_ids(boxes.frames, boxes.ids):
+    repeats = repeated_ids(boxes.frames, boxes.ids)
+    if len(repeats):
+        row = repeats[0, 0]
         raise EdgetrackError(
             f"ID {boxes.ids[row]} is twice in frame {boxes.frames[row]} of the {what}.\n"
             "Give each box in a frame its own ID."

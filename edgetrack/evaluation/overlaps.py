@@ -8,7 +8,7 @@ from edgetrack.errors import EdgetrackError
 from edgetrack.evaluation.labelled import Boxes
 
 EPSILON = float(np.finfo(np.float64).eps)
-MAX_PAIRS = 50_000_000
+MAX_PAIRS = 30_000_000
 BLOCK = 1 << 15  # candidate pairs tested at a time: few enough to stay in cache
 
 

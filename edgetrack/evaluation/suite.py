@@ -1,12 +1,15 @@
 """A MOTChallenge folder, of one sequence or many, and the result files that go with it."""
 
 import configparser
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from edgetrack.errors import EdgetrackError
 from edgetrack.evaluation.comparison import Comparison
 from edgetrack.evaluation.track_files import read_results, read_truth
+
+log = logging.getLogger(__name__)
 
 TRUTH = "gt/gt.txt"
 INFO = "seqinfo.ini"
@@ -21,7 +24,13 @@ class Sequence:
     fps: float | None
 
     def compare(self) -> Comparison:
-        return Comparison(self.name, read_truth(self.truth, self.length), read_results(self.results, self.length))
+        truth, results = read_truth(self.truth, self.length), read_results(self.results, self.length)
+        comparison = Comparison(self.name, truth, results)
+        if not len(comparison.pairs.truth):
+            log.warning("%s has no box to score: none has class 1 and a flag other than 0.", self.truth)
+        elif not len(results):
+            log.warning("%s has no boxes, so every object counts as missed.", self.results)
+        return comparison
 
 
 def find_sequences(suite: Path, results: Path) -> list[Sequence]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +12,10 @@ import numpy as np
 from edgetrack.errors import EdgetrackError
 
 MAX_BYTES = 256 << 20
+MAX_LINES_ABOVE = 100  # a file with no row by then is not a table of boxes
 DELIMITERS = (";", "\t", ",", " ")  # the earlier wins a tie: beside a semicolon or a tab, a comma is a decimal mark
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d+|\.)?|\.\d+)([eE][-+]?\d+)?")
+GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # 1.055 may be a thousand and fifty-five
 FILLER = ' \t\xa0,;"'  # all that a spreadsheet's empty row holds
 
 
@@ -49,30 +51,39 @@ class Table:
         return cells if self.cells.dtype == object else [f"{number:.16g}" for number in cells]
 
     def _parse(self, texts: list[str], meaning: str) -> np.ndarray:
+        if self.delimiter != ",":
+            self._refuse_grouping(texts, meaning)
         # Where a column has both marks, one of them groups thousands, and that is not guessed at.
         decimal_comma = self.delimiter != "," and not any("." in text for text in texts)
-        values = np.empty(len(texts))
-        for row, text in enumerate(texts):
+        value_of = dict.fromkeys(texts, 0.0)
+        for text in value_of:
             try:
-                values[row] = float(text.replace(",", ".") if decimal_comma else text)
+                value_of[text] = float(text.replace(",", ".") if decimal_comma else text)
             except ValueError:
+                cause = f"the {meaning} is {text[:40]!r}, not a number"
                 cure = "Write a plain number there, such as 1234.5, or remove the line."
-                raise self.error(row, f"the {meaning} is {text[:40]!r}, not a number", cure) from None
-        return values
+                raise self.error(texts.index(text), cause, cure) from None
+        return np.array([value_of[text] for text in texts])
+
+    def _refuse_grouping(self, texts: list[str], meaning: str) -> None:
+        """Among whole numbers, a mark before exactly three digits may be a spreadsheet's thousands separator."""
+        marked = [row for row, text in enumerate(texts) if "." in text or "," in text]
+        if 0 < len(marked) < len(texts) and all(GROUPED.fullmatch(texts[row]) for row in marked):
+            cause = f"the {meaning} is {texts[marked[0]]}, which may be in thousands or a decimal"
+            raise self.error(marked[0], cause, "Save the file with commas between columns and no thousands separator.")
 
 
 def read_table(path: Path) -> Table:
     lines = _read_text(path).split("\n")
     filled = [number for number, line in enumerate(lines, 1) if line.strip(FILLER)]
-    for skipped, number in enumerate(filled):  # noqa: B007
-        if delimiter := _delimiter_of_row(lines[number - 1]):
-            break
-    else:
-        return Table(path, [lines[number - 1] for number in filled], ",", np.zeros(0, int), np.zeros((0, 0)))
-    above = [lines[number - 1] for number in filled[:skipped]]
-    numbers = [number for number in filled[skipped:] if lines[number - 1][0] != "#"]
-    rows = [lines[number - 1] for number in numbers]
-    return Table(path, above, delimiter, np.array(numbers), _grid(path, rows, numbers, delimiter))
+    above: list[str] = []
+    for first in filled[:MAX_LINES_ABOVE]:
+        if delimiter := _delimiter_of_row(lines[first - 1]):
+            numbers = [number for number in filled[len(above) :] if lines[number - 1][0] != "#"]
+            rows = [lines[number - 1] for number in numbers]
+            return Table(path, above, delimiter, np.array(numbers), _grid(path, rows, numbers, delimiter))
+        above.append(lines[first - 1])
+    return Table(path, above, ",", np.zeros(0, int), np.zeros((0, 0)))
 
 
 def split(line: str, delimiter: str) -> list[str]:
@@ -83,7 +94,7 @@ def split(line: str, delimiter: str) -> list[str]:
     if '"' in line:
         with suppress(csv.Error):  # the cells then keep their quotes, and are refused where they are used
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def _error(path: Path, line: int, cause: str, cure: str) -> EdgetrackError:
@@ -111,16 +122,16 @@ def _delimiter_of_row(line: str) -> str | None:
 
 
 def _grid(path: Path, rows: list[str], numbers: list[int], delimiter: str) -> np.ndarray:
-    with suppress(ValueError):  # the usual file, all plain numbers, is read several times faster
-        return np.loadtxt(rows, delimiter=delimiter.strip() or None, comments=None, ndmin=2)
-    return np.array(list(_even_rows(path, rows, numbers, delimiter)), dtype=object)
-
-
-def _even_rows(path: Path, rows: list[str], numbers: list[int], delimiter: str) -> Iterator[list[str]]:
+    # The usual file, all plain numbers, is read several times faster. Semicolons mean that a point is in doubt.
+    if delimiter != ";":
+        with suppress(ValueError):
+            return np.loadtxt(rows, delimiter=delimiter.strip(" ") or None, comments=None, ndmin=2)
     width = len(split(rows[0], delimiter))
+    grid: list[str] = []
     for row, number in zip(rows, numbers, strict=True):
         cells = split(row, delimiter)
         if len(cells) != width:
             cause = f"there are {len(cells)} columns, but line {numbers[0]} has {width}"
             raise _error(path, number, cause, "Give every line the same columns, or remove the one that is cut short.")
-        yield cells
+        grid += map(sys.intern, cells)  # most cells repeat, and are then stored once
+    return np.array(grid, dtype=object).reshape(-1, width)

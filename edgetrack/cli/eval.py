@@ -1,5 +1,6 @@
 """`edgetrack eval`: score result files against a MOTChallenge folder."""
 
+import gc
 import json
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +30,7 @@ def command(
     from edgetrack.evaluation.figures import aligned, summary_rows
     from edgetrack.evaluation.suite import find_sequences
 
+    gc.freeze()  # or the collector walks SciPy's objects again and again, for a tenth of the command's time
     sequences = find_sequences(suite, results)
     inputs = [path for sequence in sequences for path in (sequence.truth, sequence.results)]
     if json_file:

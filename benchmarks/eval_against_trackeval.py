@@ -28,7 +28,7 @@ Figures = dict[str, dict[str, float]]  # by sequence, and "combined"
 def trackeval_figures(suite: Path, results: Path) -> Figures:
     """TrackEval at its leanest: three metrics, with no plots and no files written."""
     with contextlib.redirect_stdout(io.StringIO()):
-        import trackeval
+        import trackeval  # type: ignore[import-untyped]
 
         names = sorted(info.parent.name for info in suite.glob("*/seqinfo.ini"))
         dataset = trackeval.datasets.MotChallenge2DBox(

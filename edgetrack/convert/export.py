@@ -47,7 +47,7 @@ def export(network: TransTrack, card: ModelCard, out: Path) -> float:
     gap = difference(expected, OpenVino().compile(model, "fp32")(image[None]))
     if not gap <= TOLERANCE[card.precision]:
         raise EdgetrackError(
-            f"the {card.precision} graph differs from PyTorch by {gap:.2g} on the reference frame, so it was not saved.\n"
+            f"the {card.precision} graph differs from PyTorch by {gap:.2g}, so it was not saved.\n"
             "Try --precision fp32, or another release of torch."
         )
     write_model(out, model, card)

@@ -1,6 +1,5 @@
 """Write FP16 into a graph. Inputs, outputs and the parts that need the range or the digits stay FP32."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
@@ -10,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 from edgetrack.convert.graph import add_constant, constants, set_nodes
 
 FULL, HALF = TensorProto.FLOAT, TensorProto.FLOAT16
-EXACT_NODES = re.compile(r"position/|box_head|.*/LayerNormalization|.*/Cast")
+EXACT_MODULES, EXACT_OPERATORS = ("position/", "box_head"), ("LayerNormalization", "Cast")
 SAFE_PEAK = 65504 / 4  # room for pictures that drive a tensor harder than the measured ones
 
 
@@ -41,8 +40,8 @@ def to_half(model: onnx.ModelProto, wide_tensors: Collection[str]) -> None:
         return tensor if kind == FULL else f"{tensor}/fp16"
 
     for node in model.graph.node:
-        exact = EXACT_NODES.match(node.name) or any(name in wide_tensors for name in (*node.input, *node.output))
-        kind = FULL if exact else HALF
+        exact = node.name.startswith(EXACT_MODULES) or node.op_type in EXACT_OPERATORS
+        kind = FULL if exact or any(name in wide_tensors for name in (*node.input, *node.output)) else HALF
         node.input[:] = [version(name, kind, name_in(name, kind)) if name in floats else name for name in node.input]
         made = [name for name in node.output if name in floats]
         versions.update({(name, kind): name_in(name, kind) for name in made})

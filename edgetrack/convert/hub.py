@@ -16,17 +16,22 @@ FETCHED_NAME = "detr-resnet-50.safetensors"
 
 
 def detr_checkpoint(folder: Path | None = None) -> Path:
-    path = folder / FETCHED_NAME if folder else download()
+    path = folder / FETCHED_NAME if folder else cached_checkpoint() or download()
     if sha256(path) != SHA256:
         raise EdgetrackError(f"{path.resolve()} is damaged.\nDelete it, and run `edgetrack fetch` again.")
     return path
 
 
-def download() -> Path:
-    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+def cached_checkpoint() -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION), str):
-        return Path(cached)
+    cached = try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def download() -> Path:
+    from huggingface_hub import constants, hf_hub_download
+
     log.info(f"Downloading {REPOSITORY} (167 MB, Apache-2.0), once.")
     constants.HF_HUB_DISABLE_TELEMETRY = True  # the request then says nothing of this machine's software
     try:

@@ -20,10 +20,9 @@ class MovieWriter:
         self.container = av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
         rate = Fraction(source.fps).limit_denominator(1001)
         self.stream = self.container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"})
-        self.stream.width, self.stream.height = (side + side % 2 for side in source.size)
-        self.stream.pix_fmt = "yuv420p"
         codec = self.stream.codec_context
-        codec.time_base, codec.colorspace = TICK, BT601
+        codec.width, codec.height = (side + side % 2 for side in source.size)
+        codec.pix_fmt, codec.time_base, codec.colorspace = "yuv420p", TICK, BT601
         if source.pixel_shape:
             codec.sample_aspect_ratio = source.pixel_shape
         self.annotator, self.converter, self.last_tick = Annotator(), VideoReformatter(), -1

@@ -23,4 +23,4 @@ class Summary:
     def __str__(self) -> str:
         kinds = ", ".join(f"{count} {label}" for label, count in Counter(self.labels.values()).most_common())
         seconds = time.perf_counter() - self.started
-        return f"{self.frames} frames in {seconds:.1f} s, {self.fps:.1f} FPS. {len(self.labels)} tracks{kinds and ': '}{kinds}."
+        return f"{self.frames} frames in {seconds:.1f} s, {self.fps:.1f} FPS. Tracks: {kinds or 'none'}."

@@ -30,7 +30,7 @@ def cache_folder() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise EdgetrackError(
-            f"cannot keep engines in {folder}: {error.strerror}.\nSet EDGETRACK_CACHE to a folder that you may write to."
+            f"cannot keep engines in {folder}: {error.strerror}.\nSet EDGETRACK_CACHE to a writable folder."
         ) from error
     return folder
 

@@ -1,5 +1,6 @@
 """`edgetrack.track`: a source in, tracked frames out."""
 
+import atexit
 import logging
 import math
 from collections.abc import Generator, Iterable, Sequence
@@ -108,6 +109,8 @@ class Run:
     def __iter__(self) -> Generator[Frame, None, None]:
         options, source = self.options, self.source
         with ExitStack() as cleanup:
+            atexit.register(cleanup.close)  # a run left half read must stop its threads before Python freezes them
+            cleanup.callback(atexit.unregister, cleanup.close)
             self.load()
             engine, self.engine = self.engine, None
             if engine:

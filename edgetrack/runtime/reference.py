@@ -39,5 +39,5 @@ def check_engine(engine: Engine, card: ModelCard) -> None:
     same = (iou(expected[:, :4], found.boxes) >= SAME_OBJECT) & (expected[:, 4:] == found.classes)
     if 2 * (count := same.any(1).sum()) < len(expected):
         raise EdgetrackError(
-            f"in {card.precision} the model finds {count} of the {len(expected)} objects on the reference frame.\n{cure}"
+            f"in {card.precision} the model finds {count} of {len(expected)} objects on the reference frame.\n{cure}"
         )

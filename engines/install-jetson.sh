@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Install edgetrack on a Jetson with JetPack 6.1 or later. JetPack's TensorRT, OpenCV and NumPy stay as they are.
+# usage: engines/install-jetson.sh [VENV]     by default, .venv in the checkout
+set -euo pipefail
+
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+venv=${1:-$checkout/.venv}
+python=${PYTHON:-/usr/bin/python3}
+cuda=${CUDA_ROOT:-/usr/local/cuda}
+
+fail() {
+  printf 'error: %s\n%s\n' "$1" "$2" >&2
+  exit 1
+}
+
+[[ $(uname -r) == *tegra* ]] || fail "this is not a Jetson." 'Elsewhere, run: pip install ".[cuda]"'
+[[ -x $cuda/bin/nvcc ]] || fail "there is no CUDA toolkit in $cuda." "Run: sudo apt install nvidia-jetpack"
+for module in tensorrt cv2 numpy; do
+  "$python" -s -c "import $module" || fail "JetPack's $module does not import." "Run: sudo apt install nvidia-jetpack"
+done
+"$python" -m venv --system-site-packages "$venv" ||
+  fail "cannot make a virtual environment." "Run: sudo apt install python3-venv python3-dev build-essential"
+
+# Without these, SciPy and onnx would pull in a NumPy that JetPack's OpenCV cannot load.
+cuda_major=$("$cuda/bin/nvcc" --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+{
+  "$python" -s -c 'import numpy; print(f"numpy=={numpy.__version__}")'
+  echo "cuda-bindings==$cuda_major.*"
+} >"$venv/constraints.txt"
+printf '[install]\nconstraint = %s\n' "$(cd "$venv" && pwd)/constraints.txt" >"$venv/pip.conf" # later installs too
+
+"$venv/bin/python" -m pip install --upgrade pip
+# pycuda has no wheels, and its build finds CUDA through nvcc.
+PATH=$cuda/bin:$PATH CUDA_ROOT=$cuda "$venv/bin/python" -m pip install --editable "${checkout}[cuda]"
+"$venv/bin/edgetrack" doctor
+echo "Next: source $venv/bin/activate && edgetrack doctor --full"

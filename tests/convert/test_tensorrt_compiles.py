@@ -1,0 +1,36 @@
+"""TensorRT-RTX is NVIDIA's ahead-of-time compiler: it takes the same calls, and needs no GPU."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from edgetrack.convert.model_file import prepare_for
+from edgetrack.convert.models import find_model, variant
+from edgetrack.runtime.tensorrt_build import build_plan
+
+trt = pytest.importorskip("tensorrt_rtx")
+
+
+class Transcript(trt.ILogger):
+    def __init__(self):
+        trt.ILogger.__init__(self)
+        self.lines = []
+
+    def log(self, severity, message):
+        self.lines += message.splitlines()
+
+
+LOG = Transcript()
+
+
+@pytest.mark.filterwarnings("ignore:.*Timing cache operations")
+@pytest.mark.parametrize(("precision", "kind"), [("fp16", "Half"), ("int8", "Int8")])
+def test_the_default_model_compiles_to_kernels_of_its_precision(tmp_path, precision, kind):
+    model = find_model("detr")
+    graph, target = model.graph(), variant("detr", model.card, precision, model.card.size)
+    prepare_for(SimpleNamespace(needs_half_graph=True), graph, model.card, target)
+    LOG.lines.clear()
+    assert build_plan(trt, LOG, graph.SerializeToString(), tmp_path / "timings")
+    kernels = re.findall(r"Name: backbone\.stages\S+, LayerType: correlation.*?Datatype: (\w+)", "\n".join(LOG.lines))
+    assert len(kernels) >= 48  # of 52 convolutions; the compiler may merge a few
+    assert set(kernels) == {kind}

@@ -1,0 +1,92 @@
+import struct
+
+import numpy as np
+import pytest
+
+from edgetrack import EdgetrackError
+from edgetrack.video.sampling import spread_pictures
+from edgetrack.video.sources import open_source
+from tests.support import scenes
+
+
+def shades(count):
+    return [np.full((32, 48, 3), index % 250, np.uint8) for index in range(count)]
+
+
+def shade_of(picture):
+    return int(picture.rgb(picture.size)[0, 0, 0])
+
+
+def test_frames_run_in_natural_order_whatever_their_case(tmp_path):
+    scenes.write_frames(tmp_path, shades(12), "Frame {}.PNG")
+    (tmp_path / "._Frame 1.PNG").write_bytes(b"side file")
+    (tmp_path / "notes.txt").write_text("not a frame")
+    assert [shade_of(picture) for picture in open_source(tmp_path).pictures()] == list(range(12))
+
+
+def test_a_folder_takes_its_rate_from_the_flag_then_from_seqinfo(tmp_path):
+    folder = scenes.write_frames(tmp_path / "img1", shades(2))
+    assert open_source(folder).fps == 30
+    (tmp_path / "seqinfo.ini").write_bytes(b"\xef\xbb\xbf[Sequence]\r\nFrameRate = 12.5\r\n")
+    assert [picture.time for picture in open_source(folder).pictures()] == [0, 0.08]
+    assert open_source(folder, 5).fps == 5
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "libx264"), ("a.mkv", "libx264"), ("a.avi", "mpeg4")])
+def test_a_whole_video_reads_quietly_and_a_cut_one_gives_its_frames_first(tmp_path, pictures, name, codec):
+    options = {"movflags": "faststart"} if name.endswith("mp4") else {}
+    path = scenes.write_video(tmp_path / name, pictures, 10, codec, options)
+    assert [picture.time for picture in open_source(path).pictures()] == pytest.approx(np.arange(50) / 10)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
+    read = []
+    with pytest.raises(EdgetrackError, match="cut off after frame") as caught:
+        read.extend(open_source(path).pictures())
+    assert 0 < len(read) < 50
+    assert f"frame {len(read)}." in str(caught.value)
+
+
+def test_a_title_in_an_old_encoding_is_no_obstacle(tmp_path, pictures):
+    path = scenes.write_video(tmp_path / "a.avi", pictures[:3], codec="mpeg4")
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert len(list(open_source(path).pictures())) == 3
+
+
+def test_rotation_is_honoured(tmp_path, pictures):
+    path = scenes.write_video(tmp_path / "phone.mp4", [np.rot90(image) for image in pictures[:2]])
+    data = bytearray(path.read_bytes())
+    matrix = data.index(b"tkhd") + 44
+    data[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -(1 << 16), 0)  # as a phone held upright writes
+    path.write_bytes(data)
+    source = open_source(path)
+    assert source.size == scenes.SIZE
+    assert np.abs(next(source.pictures()).rgb(source.size).astype(int) - pictures[0]).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("gone.mp4", None, "does not exist"),
+        ("empty.mp4", b"", "is empty"),
+        ("noise.mp4", b"\x01" * 5000, "not a video"),
+        ("notes.txt", b"some words\n" * 500, "video"),
+        ("frames/1.jpg", b"not a picture", "damaged or not an image"),
+        ("frames/1.txt", b"", "holds no images"),
+    ],
+)
+def test_bad_sources_name_their_cause(tmp_path, name, content, cause):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(EdgetrackError, match=cause):
+        open_source(tmp_path / name.split("/")[0])
+
+
+def test_samples_spread_over_each_source_and_short_ones_pass_on_their_share(tmp_path):
+    short = open_source(scenes.write_frames(tmp_path / "short", shades(2)))
+    long = open_source(scenes.write_video(tmp_path / "long.mp4", shades(100), fps=10))
+    assert [round(each.time, 1) for each in spread_pictures([long, short], 7)] == [0, 0, 1, 3, 5, 7, 9]
+
+
+def test_long_footage_is_sampled_by_seeking(tmp_path):
+    video = open_source(scenes.write_video(tmp_path / "a.avi", shades(240) * 5, codec="mpeg4"))
+    assert [shade_of(picture) for picture in spread_pictures([video], 2)] == pytest.approx([60, 180], abs=14)

@@ -23,7 +23,7 @@ def to_half(model: onnx.ModelProto, wide_tensors: Collection[str]) -> None:
     """Nodes that read or write one of `wide_tensors` stay FP32 too."""
     floats, stored = float_tensors(model), constants(model)
     results = {output.name for output in model.graph.output}
-    versions = {(name, FULL): name for name in stored}  # each tensor's name in each type that it has so far
+    versions: dict[tuple[str, int], str] = {(name, FULL): name for name in stored}  # names, by tensor and type
     nodes: list[onnx.NodeProto] = []
 
     def version(tensor: str, kind: int, name: str) -> str:

@@ -77,7 +77,7 @@ def tidy(model: onnx.ModelProto) -> onnx.ModelProto:
         node.input[:] = [renamed.get(name, name) for name in node.input]
         node.output[:] = [renamed.get(name, name) for name in node.output]
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        part.ClearField("metadata_props")
+        part.ClearField("metadata_props")  # type: ignore[attr-defined]
     graph.ClearField("value_info")
     _, height, width, _ = graph.input[0].type.tensor_type.shape.dim
     height.dim_param, width.dim_param = "height", "width"

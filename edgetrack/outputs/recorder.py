@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Protocol
@@ -49,7 +50,7 @@ class Recorder:
         with ExitStack() as opened:
             for path in self.paths:
                 draft = draft_of(path)
-                opened.push(lambda failure, *_, path=path, draft=draft: self.settle(path, draft, failure is None))  # type: ignore[misc]
+                opened.push(partial(self.settle, path, draft))
                 movie = self.source and is_movie(path) and MovieWriter(draft, self.source)
                 self.writers.append(movie or TABLES[path.suffix.lower()](draft))
                 opened.callback(self.writers[-1].close)
@@ -66,7 +67,8 @@ class Recorder:
     ) -> None:
         self.opened.__exit__(kind, error, trace)
 
-    def settle(self, path: Path, draft: Path, complete: bool) -> None:
+    def settle(self, path: Path, draft: Path, failure: object, *_: object) -> None:
+        complete = failure is None
         if not complete and not self.frames:
             draft.unlink(missing_ok=True)
         elif not complete and path.exists():

@@ -83,4 +83,4 @@ def path_along(flow: Flow, steps: list[Step], boxes: np.ndarray, chosen: np.ndar
 
 
 def in_view(boxes: np.ndarray, flow: Flow) -> np.ndarray:
-    return ((boxes[:, 2:] > 0) & (boxes[:, :2] < flow.picture)).all(1)
+    return np.asarray(((boxes[:, 2:] > 0) & (boxes[:, :2] < flow.picture)).all(1))

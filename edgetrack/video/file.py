@@ -1,8 +1,9 @@
 """A video file as a source of pictures."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -24,7 +25,8 @@ class VideoFile:
             stream = container.streams.video[0]
             self.fps = fps or float(stream.average_rate or stream.guessed_rate or 25)
             self.length = stream.frames or round((container.duration or 0) / av.time_base * self.fps) or None
-            self.pixel_shape = stream.sample_aspect_ratio or None
+            shape = stream.sample_aspect_ratio
+            self.pixel_shape = Fraction(shape.numerator, shape.denominator) if shape else None
         with closing(self.pictures()) as pictures:
             first = next(pictures)
         self.size = first.size
@@ -49,12 +51,12 @@ class VideoFile:
             )
         return container
 
-    def pictures(self) -> Iterator[Picture]:
+    def pictures(self) -> Generator[Picture, None, None]:
         """Every frame; then, if the file is cut off, an error."""
         time, stamp = -1 / self.fps, None
         for frame in self.frames():
-            known = not self.retimed and frame.time is not None and stamp is not None and frame.time > stamp
-            time += frame.time - stamp if known else 1 / self.fps
+            step = 0 if self.retimed or frame.time is None or stamp is None else frame.time - stamp
+            time += step if step > 0 else 1 / self.fps
             stamp = frame.time
             yield Picture(frame, round(time, 9), quarter_turns(frame))
 
@@ -67,7 +69,7 @@ class VideoFile:
                     stamp = packet.dts if packet.pts is None else packet.pts
                     if stamp is not None:
                         reached = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base))
-                    if packet.stream.index != stream.index or (not packet.size and stamp is not None):
+                    if packet.stream_index != stream.index or (not packet.size and stamp is not None):
                         continue
                     ends_badly = packet.is_corrupt if packet.size else ends_badly
                     try:

@@ -6,7 +6,7 @@ import numpy as np
 from edgetrack.video.picture import Size
 
 FLOW_PIXELS = 640 * 360
-WINDOW = (9, 9)
+WINDOW = (11, 11)
 LEVELS = 3
 STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
 MIN_BOX_POINTS = 3

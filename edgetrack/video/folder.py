@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from fractions import Fraction
 from pathlib import Path
 
@@ -40,9 +40,9 @@ class FrameFolder:
         image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
         if image is None:
             raise EdgetrackError(f"{self.files[index]} is damaged or not an image.\nReplace or remove it.")
-        return Picture(av.VideoFrame.from_ndarray(image, "bgr24"), index / self.fps)
+        return Picture(av.VideoFrame.from_ndarray(np.asarray(image, np.uint8), "bgr24"), index / self.fps)
 
-    def pictures(self) -> Iterator[Picture]:
+    def pictures(self) -> Generator[Picture, None, None]:
         for index in range(len(self.files)):
             yield self.picture(index)
 

@@ -21,6 +21,11 @@ done
 "$python" -m venv --system-site-packages "$venv" ||
   fail "cannot make a virtual environment." "Run: sudo apt install python3-venv python3-dev build-essential"
 
+# pycuda has no wheels. Its build finds CUDA through nvcc and borrows a newer NumPy, so it precedes the constraints.
+rm -f "$venv/pip.conf"
+"$venv/bin/python" -m pip install --upgrade pip
+PATH=$cuda/bin:$PATH CUDA_ROOT=$cuda "$venv/bin/python" -m pip install --no-deps pycuda
+
 # Without these, SciPy and onnx would pull in a NumPy that JetPack's OpenCV cannot load.
 cuda_major=$("$cuda/bin/nvcc" --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
 {
@@ -29,8 +34,6 @@ cuda_major=$("$cuda/bin/nvcc" --version | sed -n 's/.*release \([0-9]*\).*/\1/p'
 } >"$venv/constraints.txt"
 printf '[install]\nconstraint = %s\n' "$(cd "$venv" && pwd)/constraints.txt" >"$venv/pip.conf" # later installs too
 
-"$venv/bin/python" -m pip install --upgrade pip
-# pycuda has no wheels, and its build finds CUDA through nvcc.
-PATH=$cuda/bin:$PATH CUDA_ROOT=$cuda "$venv/bin/python" -m pip install --editable "${checkout}[cuda]"
+"$venv/bin/python" -m pip install --editable "${checkout}[cuda]"
 "$venv/bin/edgetrack" doctor
 echo "Next: source $venv/bin/activate && edgetrack doctor --full"

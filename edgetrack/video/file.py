@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -15,6 +16,8 @@ from edgetrack.video.picture import Picture
 log = logging.getLogger("edgetrack")
 
 TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would "play" a text file
+# Before PyAV 19, which needs a newer Python than JetPack's, a title that is not UTF-8 is an error by default.
+ANY_TITLE: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 END_TOLERANCE = 0.5  # seconds by which an intact file's packets may fall short of its stated length
 
 
@@ -37,7 +40,7 @@ class VideoFile:
         if self.path.stat().st_size == 0:
             raise EdgetrackError(f"{self.path} is empty.\nCopy or record it again.")
         try:
-            container = av.open(str(self.path.resolve()))
+            container = av.open(str(self.path.resolve()), **ANY_TITLE)
         except av.FFmpegError as error:
             raise EdgetrackError(
                 f"{self.path} is not a video, or was cut off before its index was written ({error.strerror}).\n"

@@ -10,7 +10,8 @@ from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.tracking.boxes import iou
 
 MIN_SCORE = 0.1
-DUPLICATE_OVERLAP = 0.7
+REPEAT_OVERLAP = 0.7
+RENAMED_OVERLAP = 0.9  # one object as both car and truck; a rider and a bicycle overlap far less
 
 
 class Detections(NamedTuple):
@@ -49,8 +50,8 @@ def decode(
 
 
 def distinct(boxes: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Which boxes, sorted best first, repeat no better box of their class."""
-    repeats = np.triu((iou(boxes, boxes) > DUPLICATE_OVERLAP) & (classes[:, None] == classes), 1)
+    """Which boxes, sorted best first, repeat no better box."""
+    repeats = np.triu(iou(boxes, boxes) > np.where(classes[:, None] == classes, REPEAT_OVERLAP, RENAMED_OVERLAP), 1)
     keep = np.ones(len(boxes), bool)
     for better in np.flatnonzero(repeats.any(1)):
         if keep[better]:

@@ -42,9 +42,10 @@ def test_an_object_torn_between_wanted_classes_keeps_its_score():
     assert len(decoded(chances, boxes, [0]).boxes) == 0
 
 
-def test_only_repeats_of_the_same_class_are_dropped():
-    chances = [[0.8, 0, 0, 0, 0.2], [0.9, 0, 0, 0, 0.1], [0, 0.7, 0, 0, 0.3]]
-    assert decoded(chances, [[0.5, 0.5, 0.2, 0.4]] * 3).scores.round(2).tolist() == [0.9, 0.7]
+def test_another_class_must_overlap_more_to_count_as_a_repeat():
+    chances = [[0.8, 0, 0, 0, 0.2], [0.9, 0, 0, 0, 0.1], [0, 0.7, 0, 0, 0.3], [0, 0, 0.6, 0, 0.4]]
+    boxes = [[0.5, 0.5, 0.2, height] for height in (0.32, 0.4, 0.32, 0.39)]
+    assert decoded(chances, boxes).scores.round(2).tolist() == [0.9, 0.7]
 
 
 def test_the_card_maps_scores():

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path] = (
     """Refuse, before any slow work, an output that cannot or must not be written."""
     if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
         raise EdgetrackError(f"{path} is also an input, and would be overwritten.\nGive the output another name.")
+    if Path(os.path.realpath(path)).is_symlink():
+        raise EdgetrackError(f"{path} is a link that leads back to itself.\nDelete it, or choose another name.")
     if path.is_dir():
         raise EdgetrackError(f"{path} is a folder.\nName a file inside it.")
     if path.suffix.lower() not in suffixes:
@@ -43,12 +46,18 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f"{path.stem[:100]}.partial-{secrets.token_hex(3)}{path.suffix}")
 
 
+def put_in_place(draft: Path, path: Path) -> None:
+    if path.exists():
+        shutil.copymode(path, draft)  # a private file stays private
+    draft.replace(path.resolve())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only if all goes well."""
     draft = draft_of(path)
     try:
         yield draft
-        draft.replace(path.resolve())
+        put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)

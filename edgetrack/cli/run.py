@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from edgetrack.cli.console import messages, progress_bar, results
-from edgetrack.cli.interrupts import deferred_stop
 from edgetrack.cli.options import ModelOption, PrecisionOption, SizeOption
+from edgetrack.interrupts import HeldSignals
 from edgetrack.tracking import DEFAULT_MEMORY
 
 
@@ -63,15 +63,17 @@ def command(
     messages.print(f"Source: {source or detections}, taken as {run.fps:.4g} FPS, with detections {cadence}")
     summary = Summary()
     try:
-        with deferred_stop() as stop_if_asked, recorder, closing(iter(run)) as frames, progress_bar() as progress:
+        with HeldSignals() as signals, recorder, closing(iter(run)) as frames, progress_bar() as progress:
             bar = progress.add_task("", total=run.length)
             for frame in frames:
                 recorder.write(frame)
                 summary.add(frame)
                 progress.update(bar, completed=frame.number, description=f"{summary.fps:.1f} FPS")
-                stop_if_asked()
+                signals.deliver()
     finally:
         if summary.frames:
             results.print(str(summary))
+    if not summary.frames:
+        messages.print(f"warning: {detections} holds no detections to track.")
     if not out:
         messages.print("Nothing was saved: add --out tracks.csv or --out tracks.mp4.")

@@ -39,6 +39,8 @@ def measured(
             yield letterbox.fit(picture.rgb(letterbox.content))
 
     layers = robust_layers(graph)
+    if not layers:
+        raise EdgetrackError(f"{card.name} has no layer that is known to stand INT8.\nRun it in fp16.")
     tensors = sorted({tensor for _, tensor in int8_inputs(graph, layers)})
     peaks = measure_peaks(graph, tensors, watch(images()))
     # The mean of the pictures' peaks clips rare outliers, and kept boxes closer to FP32's than the largest did.

@@ -11,6 +11,7 @@ from edgetrack.convert.hub import FETCHED_NAME, SHA256, detr_checkpoint
 from edgetrack.errors import EdgetrackError
 from edgetrack.files import sha256
 from edgetrack.runtime.card import ModelCard
+from edgetrack.runtime.engine_file import is_engine_file
 from edgetrack.runtime.settings import Precision, Size, checked_size, spell
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ def find_model(name: str) -> Model:
     if not path.is_file():
         raise EdgetrackError(
             f"there is no model {name!r}.\nName detr, an .onnx or .engine file, or a folder from `edgetrack fetch`."
+        )
+    if is_engine_file(path):
+        raise EdgetrackError(
+            f"{name} is a built engine.\nName the model that it came from, or pass it to `edgetrack run`."
         )
     from edgetrack.convert.model_file import read_model
 

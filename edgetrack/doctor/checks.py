@@ -67,6 +67,8 @@ def opencv_wheels() -> Iterator[Finding]:
     wheels = [wheel for wheel in OPENCV_WHEELS if installed(wheel)]
     remove = f"pip uninstall -y {' '.join(wheels)}"
     if wheels and hardware.is_jetson():
+        if not str(metadata.distribution(wheels[0]).locate_file("")).startswith(sys.prefix):
+            remove = f"/usr/bin/python3 -m {remove}"  # it is in ~/.local or the system, beyond this environment's pip
         yield Finding("cv2", "wrong", f"pip's {wheels[0]} hides JetPack's OpenCV, and has no GStreamer", remove)
     elif len(wheels) > 1:
         cure = f"{remove} && pip install opencv-python-headless"

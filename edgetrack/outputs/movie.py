@@ -12,6 +12,7 @@ from edgetrack.outputs.drawing import Annotator
 from edgetrack.video.sources import Source
 
 TICK = Fraction(1, 90_000)
+LONGEST_STILL = 60  # seconds; MP4 cannot hold a gap of hours
 BT601 = 6  # FFmpeg's number for the matrix that converts the RGB; left unstated, players guess another for HD
 
 
@@ -25,7 +26,8 @@ class MovieWriter:
         codec.pix_fmt, codec.time_base, codec.colorspace = "yuv420p", TICK, BT601
         if source.pixel_shape:
             codec.sample_aspect_ratio = source.pixel_shape
-        self.annotator, self.converter, self.last_tick = Annotator(), VideoReformatter(), -1
+        self.annotator, self.converter = Annotator(), VideoReformatter()
+        self.last_tick, self.skipped = -1, 0
 
     def write(self, frame: Frame) -> None:
         image = self.annotator.draw(frame)
@@ -33,7 +35,8 @@ class MovieWriter:
         if below or beside:
             image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
         picture = self.converter.reformat(av.VideoFrame.from_ndarray(image, "rgb24"), format="yuv420p")
-        self.last_tick = max(round(frame.time / TICK), self.last_tick + 1)
+        self.skipped = max(self.skipped, round((frame.time - LONGEST_STILL) / TICK) - self.last_tick)
+        self.last_tick = max(round(frame.time / TICK) - self.skipped, self.last_tick + 1)
         picture.pts, picture.time_base = self.last_tick, TICK
         self.container.mux(self.stream.encode(picture))
 

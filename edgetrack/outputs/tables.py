@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,12 @@ def records(frame: Frame) -> Iterator[tuple]:
     scores, boxes = tracks.scores.astype(float).round(3).tolist(), tracks.boxes.astype(float).round(2).tolist()
     for number, label, score, box in zip(tracks.ids.tolist(), frame.labels, scores, boxes, strict=True):
         yield frame.number, round(frame.time, 6), number, label, score, *box
+
+
+def drop_torn_line(path: Path) -> None:
+    with path.open("rb+") as file:
+        start = file.seek(max(file.seek(0, os.SEEK_END) - (1 << 16), 0))
+        file.truncate(start + file.read().rfind(b"\n") + 1)
 
 
 class TextWriter:

@@ -3,19 +3,19 @@
 import hashlib
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from edgetrack.convert.models import Model, find_model, variant
 from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.backends import choose_backend
 from edgetrack.runtime.card import ModelCard
-from edgetrack.runtime.engine import Backend, Engine
-from edgetrack.runtime.engine_file import EngineFile
+from edgetrack.runtime.engine import Backend, Engine, UnfitEngine
+from edgetrack.runtime.engine_file import EngineFile, is_engine_file
 from edgetrack.runtime.reference import check_engine
 from edgetrack.runtime.settings import Precision, Size, size_for, spell
 
@@ -37,7 +37,7 @@ def cache_folder() -> Path:
 
 def find(name: str) -> Model | EngineFile:
     path = Path(name)
-    return EngineFile.read(path) if path.suffix.lower() == ".engine" and path.is_file() else find_model(name)
+    return EngineFile.read(path) if is_engine_file(path) else find_model(name)
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,17 @@ class EngineOrder:
         if isinstance(self.model, EngineFile):
             return self.model.load(self.backend)
         path = self.cached_path(self.model)
-        with FileLock(path.with_suffix(".lock")):  # a second process waits for this build instead of repeating it
-            if path.exists():
-                try:
-                    return EngineFile.read(path).load(self.backend)
-                except EdgetrackError as error:
-                    log.warning(f"{str(error).splitlines()[0]} Building it again.")
+        try:
+            return EngineFile.read(path).load(self.backend)
+        except UnfitEngine as error:
+            log.warning(f"{str(error).splitlines()[0]} Building it again.")
+        except FileNotFoundError:
+            pass
+        from filelock import FileLock
+
+        with FileLock(path.with_suffix(".lock")):
+            with suppress(UnfitEngine, FileNotFoundError):  # another process may have built it while this one waited
+                return EngineFile.read(path).load(self.backend)
             return self.build(self.model, path)
 
     def build(self, model: Model, path: Path) -> Engine:

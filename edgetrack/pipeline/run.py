@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -26,7 +27,7 @@ from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.runtime.settings import Precision, Size, parse_size, size_for
 from edgetrack.tracking import DEFAULT_MEMORY, Tracker
 from edgetrack.video.flow import Flow
-from edgetrack.video.folder import USUAL_FPS, stated_fps
+from edgetrack.video.folder import MAX_FPS, MIN_FPS, USUAL_FPS, stated_fps
 from edgetrack.video.sources import Source, open_source
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("edgetrack")
 
 PATCH_PICTURE = (768, 416)  # about the size at which saved detections' patches are described
-LIMITS = {"detect_every": (1, 60), "max_frames": (1, 10**12), "fps": (0.001, 1000), "memory": (0, 1000)}
+LIMITS = {"detect_every": (1, 30), "max_frames": (1, 10**12), "fps": (MIN_FPS, MAX_FPS), "memory": (0, 1000)}
 AHEAD = 4  # frames between stages
 
 
@@ -56,15 +57,17 @@ class Options:
     def __post_init__(self) -> None:
         for name, (low, high) in LIMITS.items():
             value = getattr(self, name)
-            if value is not None and not (low <= value <= high and (name == "fps" or isinstance(value, int))):
+            if value is not None and not (low <= value <= high and (name == "fps" or isinstance(value, Integral))):
                 raise EdgetrackError(f"--{name.replace('_', '-')} cannot be {value}.\nChoose from {low} to {high}.")
+        if self.detections is not None and (self.precision or self.size):
+            raise EdgetrackError("--detections runs no model.\nLeave out --precision and --size.")
         if self.precision not in (None, *get_args(Precision)):
             raise EdgetrackError(f"there is no precision {self.precision!r}.\nChoose fp32, fp16 or int8.")
 
 
 def usual_interval(fps: float) -> int:
     """Flow's error grows with the time that it bridges and with the jump between frames; the root balances them."""
-    return max(round(math.sqrt(fps)), 1)
+    return min(max(round(math.sqrt(fps)), 1), int(LIMITS["detect_every"][1]))
 
 
 class Run:
@@ -82,12 +85,13 @@ class Run:
 
             self.saved = saved.Saved(Path(options.detections))
             self.class_names = self.saved.rows.names
-            self.fps = options.fps or self.saved.fps or stated_fps(self.saved.path.parent) or USUAL_FPS
+            if self.source is None:
+                self.fps = options.fps or self.saved.fps or stated_fps(self.saved.path.parent) or USUAL_FPS
             self.length: int | None = self.saved.last_frame
             if self.source is None and (options.detect_every or 1) > 1:
                 raise EdgetrackError("--detect-every needs pictures to carry the boxes.\nName the video too.")
         elif self.source is not None:
-            size = parse_size(options.size) if isinstance(options.size, str) else options.size
+            size = options.size if isinstance(options.size, tuple | None) else parse_size(str(options.size).strip("[]"))
             self.order = EngineOrder.settle(find(str(options.model)), options.precision, size, self.source.size)
             self.class_names = self.order.card.classes
         else:
@@ -142,7 +146,7 @@ class Run:
         assert self.order
         letterbox = Letterbox(source.size, self.order.card.size)
         read = partial(decode, card=self.order.card, letterbox=letterbox, wanted=self.wanted)
-        return in_background(detect(pictures(letterbox.content), engine, letterbox, read), AHEAD + self.every)
+        return in_background(detect(pictures(letterbox.content), engine, letterbox, read), AHEAD)
 
 
 def track(source: str | PathLike[str] | None = None, **options: Any) -> Generator[Frame, None, None]:

@@ -35,7 +35,7 @@ Steps = Generator[Step, None, None]
 def read_steps(source: Source, limit: int | None, every: int, rgb: Size, gray: Size, keep_pictures: bool) -> Steps:
     with closing(source.pictures()) as pictures:
         for index, picture in enumerate(islice(pictures, limit)):
-            step = Step(index + 1, picture.time, picture if keep_pictures else None, picture.gray(gray))
+            step = Step(picture.number, picture.time, picture if keep_pictures else None, picture.gray(gray))
             if index % every == 0:
                 step.rgb = picture.rgb(rgb)
             yield step

@@ -4,12 +4,14 @@ import difflib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from typing import get_args
 
 from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.settings import Precision, Size
 
 METADATA_KEY = "edgetrack"
 FORMAT = 1
+READABLE = {"precision": get_args(Precision), "preprocessing": ("rgb-uint8-nhwc",), "layout": ("detr",)}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class ModelCard:
             if fields.pop("format") > FORMAT:
                 raise EdgetrackError(f"{origin} was made by a newer edgetrack.\nUpgrade edgetrack here.")
             card = cls(**fields)
+            for key, known in READABLE.items():
+                if getattr(card, key) not in known:
+                    raise EdgetrackError(
+                        f"{origin} has the {key} {getattr(card, key)!r}, and edgetrack knows only {', '.join(known)}.\n"
+                        "Export it again, or upgrade edgetrack."
+                    )
             return replace(card, size=(int(card.size[0]), int(card.size[1])))
         except (ValueError, TypeError, LookupError) as error:
             raise EdgetrackError(f"{origin} has a damaged model card.\nCopy or export it again.") from error
@@ -52,10 +60,11 @@ def class_numbers(wanted: str | Iterable[str] | None, known: Sequence[str]) -> l
         return " ".join(name.casefold().replace("_", " ").split())
 
     numbers = {plain(name): number for number, name in enumerate(known)}
-    names = [plain(name) for name in (wanted.split(",") if isinstance(wanted, str) else wanted) if name.strip()]
+    given = wanted.split(",") if isinstance(wanted, str) else map(str, wanted)
+    names = [plain(name) for name in given if name.strip()]
     for name in names or [""]:
         if name not in numbers:
-            near = difflib.get_close_matches(name, numbers, 1)
+            near = difflib.get_close_matches(name.replace("people", "person"), numbers, 1, cutoff=0.75)
             cure = f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(known)}."
             raise EdgetrackError(f"there is no class {name!r}.\n{cure}")
     return sorted({numbers[name] for name in names})

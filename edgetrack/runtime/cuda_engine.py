@@ -11,8 +11,8 @@ import pycuda.driver as cuda
 import tensorrt as trt
 
 from edgetrack.errors import EdgetrackError
-from edgetrack.runtime.cuda_graph import CudaGraph, GraphUnavailable
-from edgetrack.runtime.engine import Outputs
+from edgetrack.runtime.cuda_graph import ASK_DOCTOR, CudaGraph, GraphUnavailable
+from edgetrack.runtime.engine import Outputs, UnfitEngine
 
 log = logging.getLogger("edgetrack")
 
@@ -26,7 +26,7 @@ def current(context: Any) -> Iterator[None]:
     try:
         yield
     except cuda.Error as error:
-        raise EdgetrackError(f"CUDA failed: {error}\nRun `edgetrack doctor --full` for the cause.") from error
+        raise EdgetrackError(f"CUDA failed: {error}\n{ASK_DOCTOR}") from error
     finally:
         cuda.Context.pop()
 
@@ -71,7 +71,8 @@ class Slot:
         self.outputs: dict[str, Buffer] = {}
         for name in map(engine.get_tensor_name, range(engine.num_io_tensors)):
             buffer = Buffer(tuple(engine.get_tensor_shape(name)), ELEMENT_TYPES[engine.get_tensor_dtype(name)], mapped)
-            self.execution.set_tensor_address(name, buffer.address)
+            if not self.execution.set_tensor_address(name, buffer.address):
+                raise EdgetrackError(f"TensorRT refused the buffer for {name}.\n{ASK_DOCTOR}")
             if engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT:
                 self.image = buffer
             else:
@@ -84,7 +85,7 @@ class Slot:
 
     def enqueue(self, stream: Any) -> None:
         if not self.execution.execute_async_v3(stream.handle):
-            raise EdgetrackError("TensorRT could not run the engine.\nRun `edgetrack doctor --full` for the cause.")
+            raise EdgetrackError(f"TensorRT could not run the engine.\n{ASK_DOCTOR}")
 
     def free(self) -> None:
         if self.graph:
@@ -102,7 +103,7 @@ class CudaEngine:
             self.runtime = trt.Runtime(logger)  # it must outlive the engine
             self.engine = self.runtime.deserialize_cuda_engine(plan)
             if self.engine is None:
-                raise EdgetrackError("TensorRT refused to load it.")
+                raise UnfitEngine("TensorRT refused to load it.")
             self.uploads, self.work = cuda.Stream(), cuda.Stream()
             self.idle = [Slot(self.engine, mapped) for _ in range(self.depth)]
             self.busy: deque[Slot] = deque()
@@ -114,7 +115,7 @@ class CudaEngine:
                 slot.enqueue(self.work)  # TensorRT's first run does set-up that cannot be captured
                 self.work.synchronize()
                 slot.graph = CudaGraph(self.work.handle, slot.execution.execute_async_v3)
-        except GraphUnavailable as cause:
+        except (GraphUnavailable, RuntimeError) as cause:  # cuda-bindings raises the second if the driver is too old
             log.warning(f"no CUDA graph ({cause}), so kernels are launched one by one, which is slower.")
 
     def submit(self, image: np.ndarray) -> None:
@@ -145,4 +146,4 @@ class CudaEngine:
             self.work.synchronize()
             while self.idle or self.busy:
                 (self.idle or self.busy).pop().free()
-            del self.engine
+            del self.engine, self.runtime, self.uploads, self.work

@@ -5,6 +5,8 @@ from typing import Any
 
 from edgetrack.errors import EdgetrackError
 
+ASK_DOCTOR = "Run `edgetrack doctor --full` for the cause."
+
 
 class GraphUnavailable(Exception):
     pass
@@ -36,7 +38,7 @@ class CudaGraph:
     def launch(self, stream: int) -> None:
         (status,) = self.driver.cuGraphLaunch(self.runnable, stream)
         if int(status):
-            raise EdgetrackError(f"CUDA failed: {status.name}\nRun `edgetrack doctor --full` for the cause.")
+            raise EdgetrackError(f"CUDA failed: {status.name}\n{ASK_DOCTOR}")
 
     def free(self) -> None:
         self.driver.cuGraphExecDestroy(self.runnable)

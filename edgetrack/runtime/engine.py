@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.card import ModelCard
 from edgetrack.runtime.settings import Precision
 
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     import onnx
 
 Outputs = dict[str, np.ndarray]
+
+
+class UnfitEngine(EdgetrackError):
+    """A stored engine that a new build would cure."""
 
 
 class Engine(Protocol):
@@ -40,8 +45,8 @@ class Backend(Protocol):
 
     def describe(self, precision: Precision) -> str: ...
 
-    def build(self, model: "onnx.ModelProto", precision: Precision, cache: Path) -> bytes:
-        """Compile a model of fixed size into a plan. `model` may be changed."""
+    def build(self, model: "onnx.ModelProto", precision: Precision, folder: Path) -> bytes:
+        """Compile a model of fixed size into a plan. `model` may be changed, and `folder` keeps caches."""
 
     def load(self, plan: np.ndarray, precision: Precision) -> Engine: ...
 

@@ -8,14 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from edgetrack.errors import EdgetrackError
 from edgetrack.files import replacing
 from edgetrack.runtime.card import ModelCard
-from edgetrack.runtime.engine import Backend, Engine
+from edgetrack.runtime.engine import Backend, Engine, UnfitEngine
 from edgetrack.runtime.settings import spell
 
 SIGNATURE = b"edgetrack engine 1\n"
 MAX_HEADER = 16 << 20
+
+
+def is_engine_file(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".engine" or file.read(len(SIGNATURE)) == SIGNATURE
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class EngineFile:
                 header = dict(json.loads(file.readline(MAX_HEADER)))
                 return cls(path, ModelCard.from_json(header.pop("card"), str(path)), **header, offset=file.tell())
         except (ValueError, TypeError, KeyError) as error:
-            raise EdgetrackError(
+            raise UnfitEngine(
                 f"{path} is damaged, or was not built by edgetrack.\n"
                 f"Build it here: edgetrack build MODEL --out {shlex.quote(str(path))}"
             ) from error
@@ -62,11 +68,11 @@ class EngineFile:
             raise self.unfit("is cut short or damaged.")
         try:
             return backend.load(plan, self.card.precision)
-        except EdgetrackError as error:
+        except UnfitEngine as error:
             raise self.unfit(f"does not load: {error}") from error
 
-    def unfit(self, cause: str) -> EdgetrackError:
+    def unfit(self, cause: str) -> UnfitEngine:
         options = ["--precision", self.card.precision, "--size", spell(self.card.size), "--out", str(self.path)]
-        return EdgetrackError(
+        return UnfitEngine(
             f"{self.path} {cause}\nRebuild it here: edgetrack build {shlex.join([self.model, *options])}"
         )

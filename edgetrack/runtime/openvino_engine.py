@@ -12,7 +12,7 @@ import numpy as np
 
 from edgetrack.errors import EdgetrackError, needs_extra
 from edgetrack.runtime.card import ModelCard
-from edgetrack.runtime.engine import Outputs
+from edgetrack.runtime.engine import Outputs, UnfitEngine
 from edgetrack.runtime.settings import Precision
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class OpenVino:
             cause = str(error).strip().splitlines()[-1]
             raise EdgetrackError(f"OpenVINO cannot compile the model: {cause}\nCopy or export it again.") from error
 
-    def build(self, model: "onnx.ModelProto", precision: Precision, cache: Path) -> bytes:
+    def build(self, model: "onnx.ModelProto", precision: Precision, folder: Path) -> bytes:
         from edgetrack.runtime.unsigned import use_unsigned_activations
 
         use_unsigned_activations(model)
@@ -101,5 +101,5 @@ class OpenVino:
         try:
             compiled = self.core.import_model(openvino.Tensor(plan, shared_memory=True), "CPU", self.options(precision))
         except RuntimeError as error:
-            raise EdgetrackError("OpenVINO refused to load it.") from error
+            raise UnfitEngine("OpenVINO refused to load it.") from error
         return OpenVinoEngine(compiled, plan)

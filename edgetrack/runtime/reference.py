@@ -32,6 +32,11 @@ def sure_objects(outputs: Outputs, card: ModelCard) -> list[list[float]]:
 def check_engine(engine: Engine, card: ModelCard) -> None:
     image, letterbox = reference_input(card.size)
     outputs = infer(engine, image)
+    shapes = {name: values.shape[2:] for name, values in outputs.items()}
+    if (shapes.get("logits"), shapes.get("boxes")) != ((len(card.classes) + 1,), (4,)):
+        raise EdgetrackError(
+            f"the model's outputs do not fit its card's {len(card.classes)} classes.\nExport it again."
+        )
     cure = "Try another --precision or --size, and run `edgetrack doctor --full`."
     if not all(np.isfinite(values).all() for values in outputs.values()):
         raise EdgetrackError(f"in {card.precision} the model gives NaN or infinity on the reference frame.\n{cure}")

@@ -9,24 +9,21 @@ from rich.progress import Progress, TaskID
 
 from edgetrack.errors import EdgetrackError
 from edgetrack.files import replacing
+from edgetrack.interrupts import HeldSignals
 
 
-def monitor_for(trt: ModuleType, progress: Progress) -> Any:
+def monitor_for(trt: ModuleType, progress: Progress, signals: HeldSignals) -> Any:
     class Monitor(trt.IProgressMonitor):  # type: ignore[misc,name-defined]
         def __init__(self) -> None:
             trt.IProgressMonitor.__init__(self)
             self.phases: dict[str, TaskID] = {}
-            self.interruption: BaseException | None = None
 
         def phase_start(self, phase: str, parent: str | None, steps: int) -> None:
             self.phases[phase] = progress.add_task(phase, total=steps)
 
         def step_complete(self, phase: str, step: int) -> bool:
-            try:
-                progress.update(self.phases[phase], completed=step + 1)
-            except (KeyboardInterrupt, SystemExit) as interruption:  # it cannot pass through TensorRT's C++
-                self.interruption = interruption
-            return self.interruption is None
+            progress.update(self.phases[phase], completed=step + 1)
+            return not signals.received  # False ends the build; an exception cannot pass through TensorRT's C++
 
         def phase_finish(self, phase: str) -> None:
             progress.remove_task(self.phases.pop(phase))
@@ -48,11 +45,13 @@ def build_plan(trt: ModuleType, logger: Any, graph: bytes, timings: Path) -> byt
         known = config.create_timing_cache(b"")
         config.set_timing_cache(known, False)
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        config.progress_monitor = monitor = monitor_for(trt, progress)
+    with (
+        HeldSignals() as signals,
+        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
+    ):
+        monitor = monitor_for(trt, progress, signals)  # named, since the config does not keep it alive
+        config.progress_monitor = monitor
         plan = builder.build_serialized_network(network, config)
-    if monitor.interruption:
-        raise monitor.interruption
     if plan is None:
         raise EdgetrackError(
             "TensorRT could not build the engine; its reasons are above.\n"

@@ -1,8 +1,9 @@
 """The engine for machines with CUDA."""
 
 import re
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pycuda.driver as cuda
@@ -21,6 +22,12 @@ OLDEST = (10, 3)
 LOGGER = trt.Logger(trt.Logger.ERROR)  # TensorRT keeps the first logger for the life of the process
 
 
+@cache
+def primary_context() -> Any:
+    """The one that TensorRT's own CUDA calls use. Kept for good, since pycuda tears it down with its object."""
+    return cuda.Device(0).retain_primary_context()
+
+
 class TensorRt:
     name = "TensorRT"
     needs_half_graph = True
@@ -33,7 +40,7 @@ class TensorRt:
         gpu = cuda.Device(0)
         self.device = "{} (SM {}.{})".format(gpu.name(), *gpu.compute_capability())
         self.shares_memory = bool(gpu.get_attribute(cuda.device_attribute.INTEGRATED))
-        self.context = gpu.retain_primary_context()  # the one that TensorRT's own CUDA calls use
+        self.context = primary_context()
 
     def default_precision(self, card: ModelCard) -> Precision:
         return "fp16"  # on a GPU, INT8 is not always faster
@@ -41,8 +48,8 @@ class TensorRt:
     def describe(self, precision: Precision) -> str:
         return precision
 
-    def build(self, model: "onnx.ModelProto", precision: Precision, cache: Path) -> bytes:
-        timings = cache / (re.sub(r"\W+", "-", f"{self.version} {self.device}") + "timings")
+    def build(self, model: "onnx.ModelProto", precision: Precision, folder: Path) -> bytes:
+        timings = folder / (re.sub(r"\W+", "-", f"{self.version} {self.device}") + "timings")
         with current(self.context):
             return build_plan(trt, LOGGER, model.SerializeToString(), timings)
 

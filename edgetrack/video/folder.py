@@ -1,9 +1,9 @@
 """A folder of frames as a source of pictures."""
 
-import logging
 import re
 from collections.abc import Generator
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -13,10 +13,8 @@ import numpy as np
 from edgetrack.errors import EdgetrackError
 from edgetrack.video.picture import Picture
 
-log = logging.getLogger("edgetrack")
-
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
-USUAL_FPS = 30.0
+MIN_FPS, USUAL_FPS, MAX_FPS = 0.001, 30.0, 1000
 
 
 class FrameFolder:
@@ -26,11 +24,16 @@ class FrameFolder:
         self.path = path
         # Names that start with a dot are the side files that macOS leaves on memory cards.
         images = (file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != ".")
-        self.files = sorted(images, key=natural_order)
+        self.files = in_order([file for file in images if not file.is_dir()])
         if not self.files:
             raise EdgetrackError(
                 f"{path} holds no images.\nName the folder that has the frames in it, or a video file."
             )
+        for first, second in pairwise(self.files):
+            if first.stem == second.stem:
+                raise EdgetrackError(
+                    f"{first} and {second.name} are the same frame twice.\nKeep one kind of image there."
+                )
         self.length: int | None = len(self.files)
         self.fps = fps or stated_fps(path) or USUAL_FPS
         self.size = self.picture(0).size
@@ -40,11 +43,17 @@ class FrameFolder:
         image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
         if image is None:
             raise EdgetrackError(f"{self.files[index]} is damaged or not an image.\nReplace or remove it.")
-        return Picture(av.VideoFrame.from_ndarray(np.asarray(image, np.uint8), "bgr24"), index / self.fps)
+        return Picture(av.VideoFrame.from_ndarray(np.asarray(image, np.uint8), "bgr24"), index + 1, index / self.fps)
 
     def pictures(self) -> Generator[Picture, None, None]:
         for index in range(len(self.files)):
             yield self.picture(index)
+
+
+def in_order(files: list[Path]) -> list[Path]:
+    if all(re.fullmatch(r"\d+(\.\d+)?", file.stem) for file in files):  # timestamps, where 10.05 precedes 10.1
+        return sorted(files, key=lambda file: (Fraction(file.stem), file.name))
+    return sorted(files, key=natural_order)
 
 
 def natural_order(file: Path) -> tuple[list[str | int], str]:
@@ -57,7 +66,9 @@ def stated_fps(folder: Path) -> float | None:
     info = folder.resolve().parent / "seqinfo.ini"
     if not info.is_file():
         return None
-    rate = re.search(r"(?im)^\s*framerate\s*[=:]\s*(\d+(?:[.,]\d+)?)", info.read_text("utf-8", "replace"))
-    if not rate:
-        log.warning(f"{info} gives no frameRate that can be read; pass --fps.")
-    return float(rate[1].replace(",", ".")) if rate else None
+    line = r"""(?im)^\s*framerate\s*[=:]\s*["']?(\d+(?:[.,]\d+)?)(?:\s*/\s*([1-9]\d*))?"""
+    found = re.search(line, info.read_text("utf-8-sig", "replace"))
+    rate = float(found[1].replace(",", ".")) / int(found[2] or 1) if found else 0
+    if not MIN_FPS <= rate <= MAX_FPS:
+        raise EdgetrackError(f"{info} gives no frameRate from {MIN_FPS} to {MAX_FPS}.\nMend it, or pass --fps.")
+    return rate

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import av
 import numpy as np
 
-from edgetrack.video.file import VideoFile, quarter_turns
-from edgetrack.video.picture import Picture
+from edgetrack.video.file import VideoFile, video_streams
+from edgetrack.video.picture import Orientation, Picture
 from edgetrack.video.sources import Source
 
 SEEK_FROM = 300  # frames between samples, from which a seek to a key frame beats decoding them all
@@ -22,7 +22,7 @@ def spread_pictures(sources: Sequence[Source], count: int) -> Iterator[Picture]:
         if not isinstance(source, VideoFile):
             yield from map(source.picture, places)
         elif source.length and length / share >= SEEK_FROM:
-            yield from key_frames(source, [place / source.fps for place in places])
+            yield from key_frames(source, [place / source.own_rate for place in places])
         else:
             wanted = set(places)
             yield from (picture for index, picture in enumerate(source.pictures()) if index in wanted)
@@ -33,7 +33,7 @@ def key_frames(video: VideoFile, times: list[float]) -> Iterator[Picture]:
         for time in times:
             try:
                 container.seek((container.start_time or 0) + round(time * av.time_base))
-                frame = next(container.decode(video=0))
+                frame = next(container.decode(video_streams(container)[0]))
             except (av.FFmpegError, StopIteration):
                 continue  # a damaged stretch; the other samples serve
-            yield Picture(frame, time, quarter_turns(frame))
+            yield Picture(frame, round(time * video.own_rate) + 1, time, Orientation.of(frame))

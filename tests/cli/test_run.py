@@ -1,8 +1,10 @@
 import json
+import resource
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import av
 import numpy as np
@@ -62,7 +64,18 @@ def test_a_cut_off_video_leaves_valid_files(edgetrack_command, finder, clip, tmp
     assert f"cut off after frame {frames_in(tmp_path)}." in said
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(("out", "kept"), [("out.csv", 1), ("out.mp4", 0)])
+def test_a_full_disk_never_leaves_a_torn_file_under_its_real_name(finder, clip, tmp_path, out, kept):
+    command = [sys.executable, "-m", "edgetrack", "run", clip, "--model", finder]
+    subprocess.run([*command, "--max-frames", "1"], check=True, capture_output=True)  # caches the engine
+    small_disk = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2000, 2000))
+    done = subprocess.run([*command, "--out", out], cwd=tmp_path, preexec_fn=small_disk, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"error: cannot write {out}" in done.stderr
+    assert [("partial" in path.name, path.read_bytes()[-1:]) for path in tmp_path.iterdir()] == [(True, b"\n")] * kept
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_valid_files(finder, pictures, tmp_path, stop):
     folder = scenes.write_frames(tmp_path / "frames", pictures[:1])
     for number in range(2, 10_000):
@@ -80,7 +93,10 @@ def test_a_signal_leaves_valid_files(finder, pictures, tmp_path, stop):
         "--out",
         "out.jsonl",
     ]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    as_in_a_terminal = partial(signal.signal, stop, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, cwd=tmp_path, preexec_fn=as_in_a_terminal, stderr=subprocess.PIPE, text=True
+    ) as process:
         while process.poll() is None and not any(draft.stat().st_size for draft in tmp_path.glob("*.jsonl")):
             time.sleep(0.02)
         process.send_signal(stop)

@@ -44,6 +44,8 @@ def test_an_engine_that_misses_the_reference_objects_is_refused(tmp_path, empty_
         ({}, {"precision": "int8"}, "edgetrack calibrate"),
         ({"precision": "fp16"}, {"precision": "fp32"}, "is fp16 already"),
         ({"fixed_size": True}, {"size": (640, 480)}, "takes only 320x256"),
+        ({"layout": "yolo"}, {}, "knows only detr"),
+        ({"classes": ["red"]}, {}, "do not fit its card"),
         ({}, {"size": (1280, 720)}, "nearest size is 1280x704"),
     ],
 )

@@ -1,5 +1,6 @@
 """The TensorRT path, against the strict stand-in."""
 
+import signal
 import sys
 from contextlib import closing
 
@@ -85,6 +86,16 @@ def test_engines_and_timings_are_cached_for_each_version_and_gpu(gpu, finder, em
         assert len(gpu.built) == builds
     order_for(finder, "fp32").load().close()
     assert next(empty_cache.glob("*Thor*timings")).read_bytes() == b"timed;timed;"
+
+
+def test_ctrl_c_ends_a_build_as_ctrl_c(gpu, finder, empty_cache):
+    gpu.during_build = lambda: signal.raise_signal(signal.SIGINT)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        order_for(finder).load()
+    signal.signal(signal.SIGINT, before)
+    assert len(gpu.built) == 1  # the signal waited until TensorRT had returned
+    assert not list(empty_cache.glob("*.engine"))
 
 
 def test_a_damaged_timing_cache_is_replaced(gpu, finder, empty_cache):

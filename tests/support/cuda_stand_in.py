@@ -46,7 +46,7 @@ class Gpu:
     def __init__(self):
         self.version, self.name = "10.3.0", "Orin"
         self.integrated = self.mapping_fails = self.capture_fails = self.build_fails = self.overflows = False
-        self.init_error = None
+        self.init_error, self.during_build = None, lambda: None
         self.calls, self.built = [], []
         self.memory, self.streams, self.graphs = {}, {}, set()
         self.next_address = 0x1000
@@ -227,6 +227,7 @@ class Execution:
     def set_tensor_address(self, name, address):
         require(type(address) is int, "an address must be an int")
         self.addresses[name] = address
+        return name in self.engine.tensors
 
     def execute_async_v3(self, handle):
         gpu, engine, stream = self.gpu, self.engine, self.gpu.streams[handle]
@@ -307,6 +308,7 @@ def tensorrt(gpu):
         gpu.call("build")
         require(all(side.dim_value for side in network.model.graph.input[0].type.tensor_type.shape.dim), "a free size")
         config.progress_monitor.phase_start("Building engine", None, 1)
+        gpu.during_build()
         carry_on = config.progress_monitor.step_complete("Building engine", 0)
         config.progress_monitor.phase_finish("Building engine")
         gpu.built.append(network.model)

@@ -80,12 +80,20 @@ def picture(index, hidden=()):
     return image.astype(np.uint8)
 
 
-def write_video(path, pictures, fps=25, codec="libx264", options=None):
+def write_video(path, pictures, fps=25, codec="libx264", options=None, sound=None):
     with av.open(str(path), "w", options=options or {}) as container:
+        audio = container.add_stream("mp2", 48_000) if sound == "first" else None
         stream = container.add_stream(codec, Fraction(fps), {"crf": "12"} if codec == "libx264" else {})
         stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
-        for image in pictures:
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        audio = container.add_stream("mp2", 48_000) if sound == "second" else audio
+        for index, image in enumerate(pictures):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")))
+            if audio:  # it runs on past the last picture
+                samples = 48_000 // fps * (20 if index == len(pictures) - 1 else 1)
+                silence = av.AudioFrame.from_ndarray(np.zeros((1, 2 * samples), np.int16), "s16", "stereo")
+                silence.sample_rate, silence.pts = 48_000, index * 48_000 // fps
+                container.mux(audio.encode(silence))
         container.mux(stream.encode(None))
     return path
 

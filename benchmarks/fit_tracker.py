@@ -26,6 +26,8 @@ MOTION_LAYERS = (motion.INPUT_SIZE, 64, 48, motion.OUTPUT_SIZE)
 MIXES = 20
 PAIR_LAYERS = (2 * MIXES + pairs.CONTEXT, 64, 32, 1)
 CLIP_UPDATES = 200
+# Log odds that the pair network learns to add, for a track in view and for a lost one: a switch costs more than a miss.
+LEANINGS = 0.4, -0.6
 
 
 def practise(networks, suites, degraded, updates, coached, rng):
@@ -126,7 +128,10 @@ def pair_losses(layers, questions, rng, batch=48):
         sizes = [len(part) for part in answers]
         apart = np.repeat(np.arange(batch) * (1 + max(map(np.max, tracks + detections))), sizes)
         weights, answers = np.repeat(interest.mean() / interest[picks], sizes), np.concatenate(answers)
-        gains = pairs.log_odds(layers, torch.from_numpy(np.hstack(inputs)), torch)
+        inputs = np.hstack(inputs)
+        staleness, period = inputs[at.STALENESS - at.PROFILE.stop], inputs[at.PERIOD - at.PROFILE.stop]
+        leaning = np.where(staleness < period + 0.01, *LEANINGS).astype(np.float32)
+        gains = pairs.log_odds(layers, torch.from_numpy(inputs), torch) - torch.from_numpy(leaning)
         chances = match_chances(
             gains.detach().numpy(), np.concatenate(tracks) + apart, np.concatenate(detections) + apart
         )

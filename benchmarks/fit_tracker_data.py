@@ -126,6 +126,7 @@ def degrade(clip: list[Frame], rng: np.random.Generator) -> None:
     objects = np.unique(np.concatenate([f.objects for f in clip]))
     slow, quick = rng.normal(size=(2, 5, len(objects)))
     amount, shyness = rng.uniform(0.4, 1.3), rng.uniform(0.4, 1.3)
+    boldness = rng.uniform(0.35, 1)
     for before, frame in zip([clip[0], *clip], clip, strict=False):
         for noise, seconds in ((slow, 1.5), (quick, 0.12)):
             kept = np.exp((before.time - frame.time) / seconds)
@@ -138,7 +139,8 @@ def degrade(clip: list[Frame], rng: np.random.Generator) -> None:
         hidden = np.minimum(cover(own, frame.truth).sum(1), 1)
         which = objects.searchsorted(frame.owners[real])
         noise = 0.85 * slow[:, which] + 0.5 * quick[:, which]
-        scores = frame.scores.copy()
+        scores = frame.scores**boldness  # its false alarms and doubles score higher
+        scores[real] = frame.scores[real]
         scores[real] /= 1 + np.exp(-4.5 + shyness * (4.5 * hidden**2 + 1.8 * noise[4]))
         size = amount * (0.025 + 0.09 * (1 - scores[real]))
         pose = to_pose(frame.boxes.T)

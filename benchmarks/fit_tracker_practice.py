@@ -13,7 +13,7 @@ from edgetrack.tracking.association import Matcher
 from edgetrack.tracking.boxes import to_pose
 from edgetrack.tracking.network import Networks
 
-IDENTITY_SECONDS = 0.3  # a track stands for the object that it has mostly followed for about this long
+IDENTITY_SECONDS = 0.35  # a track stands for the object that it has mostly followed for about this long
 
 # Rows of a recorded filter step. They take the place of the FILTERED rows, which fitting works out afresh.
 CAMERA = slice(0, 4)  # what camera motion did to the pose
@@ -112,9 +112,13 @@ class Apprentice(Tracker, Matcher):
             life, owner = self._lives.setdefault(name, Life(name, {})), owners[match]
             due.append(sightings.get(thing, -1))
             real.append(places.get(owner if owner >= 0 else thing, -1))
-            # A second ID for an object is a switch: worth it only once the first track has clearly lost it.
+            # A second ID for an object is a switch: worth showing only once it has clearly taken over.
             usurper = name < 0 and owner in named
-            merit.append(min(0.35 + life.votes.get(owner, 0), 1) if usurper else owner >= 0 or thing not in taken)
+            straying = name > 0 and owner >= 0 and thing >= 0 and owner != thing
+            if usurper or straying:
+                merit.append(min(0.3 + life.votes.get(owner, 0), 1))
+            else:
+                merit.append(owner >= 0 or thing not in taken)
             if match >= 0:
                 life.votes = {key: weight * fade for key, weight in life.votes.items() if weight > 0.003}
                 life.votes[owner] = life.votes.get(owner, 0) + (1 - fade) * (1 if owner >= 0 else 0.2)
@@ -127,9 +131,9 @@ class Apprentice(Tracker, Matcher):
         record[JUDGED] = np.append(frame.counted, True)[real]
         self._records.append(record)
 
-    def _confirm(self, found, matches, hit):
+    def _confirm(self, found, matches):
         before = self._roster.ids
-        fresh = super()._confirm(found, matches, hit)
+        fresh = super()._confirm(found, matches)
         for track in fresh:
             self._lives[self._roster.ids[track]] = self._lives[before[track]]
         return fresh

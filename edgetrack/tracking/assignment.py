@@ -5,19 +5,21 @@ from itertools import count
 
 import numpy as np
 
+from edgetrack.tracking.network import HALF, ZERO
+
 _DENSE_PAIRS_PER_ROW = 12
 
 
 def assign(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """Indices of the pairs, no two sharing a row or a column, with the largest total gain."""
-    pairs = (gains > 0).nonzero()[0]
+    pairs = (gains > ZERO).nonzero()[0]
     rows, columns, gains = rows[pairs], columns[pairs], gains[pairs]
     # A pair that is worth more than all its rivals together is in the best matching. Nearly all matches are such.
     sure = np.bincount(rows, gains)[rows] + np.bincount(columns, gains)[columns] < gains * 2.999
     settled = pairs[sure]
     if len(settled) == len(pairs):
         return settled
-    left = (np.bincount(rows, sure)[rows] + np.bincount(columns, sure)[columns] == 0).nonzero()[0]
+    left = (np.bincount(rows, sure)[rows] + np.bincount(columns, sure)[columns] < HALF).nonzero()[0]
     if not len(left):
         return settled
     rows, columns, gains = rows[left], columns[left], gains[left]

@@ -8,12 +8,11 @@ import numpy as np
 from edgetrack.tracking import layout as at
 from edgetrack.tracking.assignment import assign
 from edgetrack.tracking.detections import Detections
-from edgetrack.tracking.network import ZERO, Array
+from edgetrack.tracking.network import ONE, ZERO, Array
 from edgetrack.tracking.pairs import Pairs, log_odds, nearby
 from edgetrack.tracking.roster import Roster
 
 JOLT = 0.15  # a shift of the whole scene by this many box widths is worth matching again for
-PAIR_BIAS = FRESH = CONF = 0.0
 
 
 class _Matching(NamedTuple):
@@ -47,8 +46,8 @@ class Matcher:
         closeness, wanted = pairs.closeness, np.exp(np.minimum(matching.gains, ZERO))
         closeness[matching.chosen] = wanted[matching.chosen] = 0
         table[at.CROWDING] = np.bincount(pairs.tracks, closeness, count)
-        found.table[at.FOUND_TAKEN] = np.bincount(pairs.detections, closeness * (matches[pairs.tracks] >= 0), size)
-        found.table[at.FOUND_WANTED] = np.minimum(np.bincount(pairs.detections, wanted, size), 1)
+        found.table[at.FOUND_TAKEN] = np.bincount(pairs.detections, closeness * (matches >= 0)[pairs.tracks], size)
+        found.table[at.FOUND_WANTED] = np.minimum(np.bincount(pairs.detections, wanted, size), ONE)
         return matches, matching.detections
 
     def _match(self, roster: Roster, found: Detections, hinted: bool) -> _Matching:
@@ -61,10 +60,7 @@ class Matcher:
 
     def gains(self, roster: Roster, found: Detections, pairs: Pairs) -> np.ndarray:
         """What each pair is worth, in log odds: from motion, class and appearance."""
-        gains = log_odds(self._layers, pairs.inputs) + PAIR_BIAS
-        if FRESH or CONF:
-            t = roster.table
-            gains += (FRESH * (t[at.STALENESS] < t[at.PERIOD] + 0.01) + CONF * (t[at.CONFIRMED] - 1))[pairs.tracks]
+        gains = log_odds(self._layers, pairs.inputs)
         if roster.votes and found.classes is not None:
             gains -= roster.votes.cost(pairs, found.classes)
         if roster.memory and found.looks:
@@ -74,9 +70,8 @@ class Matcher:
 
 def _common_shift(table: np.ndarray, found: np.ndarray, matching: _Matching, step: float) -> tuple[float, float, float]:
     """The median surprise of the tracks in view, which is the camera's doing, and their median width."""
-    tracks, detections = matching.tracks, matching.detections
-    in_view = table[at.GAP][tracks] < 1.5 * step
-    tracks, detections = tracks[in_view], detections[in_view]
+    in_view = (table[at.GAP][matching.tracks] < 1.5 * step).nonzero()[0]
+    tracks, detections = matching.tracks[in_view], matching.detections[in_view]
     count = len(tracks)
     if count < 3:
         return 0.0, 0.0, 1.0

@@ -15,7 +15,7 @@ log = logging.getLogger("edgetrack")
 
 MIN_SIZE, MAX_COORDINATE = 1e-6, 1e9  # what float32 arithmetic on areas can bear
 _BLANK = np.array([[0], [0], [1], [1], [0]], np.float32)
-_LOWEST_PEAK = 0.5  # so that a scene with nothing but faint false alarms does not make them look confident
+_LOWEST_PEAK = 0.4  # so that a scene with nothing but faint false alarms does not make them look confident
 _PEAK_FADE = 0.5 ** (1 / 100_000)  # for each frame that has detections
 
 
@@ -69,7 +69,7 @@ class Intake:
             self._peak = max(self._peak * _PEAK_FADE, scores.item(scores.argmax()), _LOWEST_PEAK)
         table = np.zeros((at.FOUND_ROWS, len(scores)), np.float32)
         table[at.FOUND_POSE] = to_pose(given[:4])
-        np.sqrt(np.minimum(abs(ONE - scores / self._peak), ONE), out=table[at.FOUND_WEAKNESS])
+        np.sqrt(np.minimum(abs(scores / self._peak - ONE), ONE), out=table[at.FOUND_WEAKNESS])
         table[at.FOUND_SCORE] = scores
         table[at.FOUND_REAL, :-1] = 1
         return table
@@ -117,7 +117,7 @@ def usable(given: np.ndarray) -> np.ndarray:
     """Which columns are finite, and have a size. Their first four rows are corners."""
     tame = abs(given) < MAX_COORDINATE
     corners = np.where(tame[:4], given[:4], 0)
-    return tame.all(0) & (corners[2:] - corners[:2] > MIN_SIZE).all(0)
+    return np.logical_and(tame.all(0), (corners[2:] - corners[:2] > MIN_SIZE).all(0))
 
 
 def _all_usable(given: np.ndarray) -> bool:

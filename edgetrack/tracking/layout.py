@@ -49,6 +49,7 @@ SEEN_WANTED = _row()
 CROWDING = _row()  # how close the track is to detections that are not its own
 BORN = _row()
 GAP = _row()  # seconds since the last sighting
+AGE = _row()  # seconds since the first
 TRACK_ROWS = _next
 
 VELOCITY = slice(SWAY.start, COURSE.stop)
@@ -56,6 +57,7 @@ CENTRE, LOG_SIZE = slice(POSE.start, POSE.start + 2), slice(POSE.start + 2, POSE
 FILTERED = slice(0, HIDDEN.stop)
 PROFILE = slice(NOISE.start, LAST_WEAKNESS + 1)
 SIGHTING = slice(SEEN.start, SEEN_WANTED + 1)
+CLOCKS = slice(GAP, AGE + 1)
 CUES = slice(HIT, BORN + 1)
 
 # The detections' table. It has one more column, not REAL, which index -1 gives to a track that has no detection.

@@ -9,7 +9,7 @@ from edgetrack.tracking.boxes import hidden_share, to_boxes
 
 MIN_CLARITY = 0.7  # a crop that is less in the clear stays out of the memory
 SOLID_WEAKNESS = 0.8  # a weaker detection is not taken to hide anything
-SHARPNESS, MAX_SLOPE, TOLERANCE, STALE_TOLERANCE = 0.7, 14.0, 0.45, 0.2
+SHARPNESS, MAX_SLOPE, TOLERANCE, STALE_TOLERANCE = 1.0, 20.0, 0.5, 0.2
 
 
 class Looks(NamedTuple):
@@ -28,9 +28,9 @@ class Memory:
     """One ring buffer for each track, in the tracker's order. Rings sit in a pool, so births and deaths copy none."""
 
     def __init__(self, length: int, feature_size: int, tracks: int) -> None:
-        self._rings = np.zeros((0, length, feature_size), np.float32)
-        self._sums = np.zeros((0, feature_size))
-        self._written = np.zeros(0, np.int64)
+        self._rings: np.ndarray = np.zeros((0, length, feature_size), np.float32)
+        self._sums: np.ndarray = np.zeros((0, feature_size))
+        self._written: np.ndarray = np.zeros(0, np.int64)
         self._slots = np.zeros(0, np.intp)  # track: place in the pool
         self._same, self._different = _Spread(np.log(0.05)), _Spread(np.log(0.3))
         self.add(tracks)

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from edgetrack.tracking import layout as at
-from edgetrack.tracking.network import HALF, Array, forward, squash
+from edgetrack.tracking.network import HALF, Array, constant, forward, squash
 
-SWAY_SECONDS, COURSE_SECONDS = 0.5, 10.0
+SWAY_SECONDS, COURSE_SECONDS, HABIT_SECONDS = 0.5, 10.0, 1.5
 GAINS = 32
 INPUT_SIZE = 20 + at.CUES.stop - at.CUES.start + at.PROFILE.stop - at.PROFILE.start
 OUTPUT_SIZE = GAINS + at.HIDDEN_SIZE + at.HIDDEN.stop - at.NOISE.start
 
 # However long a pose is extrapolated, its box stays finite and keeps a size.
-_SMALLEST, _LARGEST, _FURTHEST = np.array(-14, np.float32), np.array(22, np.float32), 2e9
+_SMALLEST, _LARGEST, _FURTHEST = constant(-14), constant(22), 2e9
+_NOISE_RANGE, _NOISE_MIDDLE = constant(4), constant(-3)
+_FINE = constant(0.1)  # of a unit: the scale on which the network sees errors
+_LEAST_GAP = constant(0.02)  # seconds; keeps jitter between two close frames from looking like great speed
 
 
 def squeeze(seconds: Array) -> Array:
@@ -32,7 +35,7 @@ def travel(table: Array, step: Array) -> Array:
 
 def spread(noise: Array, step: Array, xp: Any = np) -> Array:
     """The expected error of the prediction after `step` seconds, [4, n], in units."""
-    parts = xp.exp(noise * 4 - 3)
+    parts = xp.exp(noise * xp.asarray(_NOISE_RANGE) + xp.asarray(_NOISE_MIDDLE))
     return parts[:4] + parts[4:] * (6 * step)
 
 
@@ -46,9 +49,10 @@ def predict(table: np.ndarray, step: float, camera: np.ndarray | None) -> None:
     np.exp(log_size, out=table[at.UNIT.start : at.UNIT.start + 2])
     table[at.MOVE] = move[:2]
     table[at.SPREAD] = spread(table[at.NOISE], step)
-    gap = table[at.GAP]
-    gap += step
-    table[at.STALENESS] = squeeze(gap)
+    clocks = table[at.CLOCKS]
+    clocks += step
+    table[at.STALENESS], table[at.PERIOD] = squeeze(clocks[0]), squeeze(step)
+    table[at.HINT] = table[at.GUIDED] = table[at.BORN] = 0
 
 
 def follow_camera(pose: np.ndarray, affine: np.ndarray) -> None:
@@ -56,29 +60,32 @@ def follow_camera(pose: np.ndarray, affine: np.ndarray) -> None:
     pose[2:] += 0.5 * np.log(affine[0, 0] * affine[1, 1] - affine[0, 1] * affine[1, 0])
 
 
+def note_sightings(table: np.ndarray, hit: np.ndarray, step: float) -> None:
+    """After correction: bring the plain records of the matched tracks up to date."""
+    table[at.GAP][hit] = 0
+    habit, seen = table[at.HABIT], table[at.SEEN.start + 2 : at.SEEN_WEAKNESS + 1]
+    habit += (seen - habit) * (table[at.HIT] * (step / (step + HABIT_SECONDS)))
+
+
 def correct(layers: list[Array], table: Array, xp: Any = np) -> Array:
     """The FILTERED rows of every track, matched or not, in the light of this update."""
-    pose, unit, hint, hidden, velocity = (
-        table[at.POSE],
-        table[at.UNIT],
-        table[at.HINT],
-        table[at.HIDDEN],
-        table[at.VELOCITY],
-    )
-    hit = table[at.HIT]
+    pose, velocity, hidden = table[at.POSE], table[at.VELOCITY], table[at.HIDDEN]
+    unit, hint, hit = table[at.UNIT], table[at.HINT], table[at.HIT]
     error = (table[at.SEEN] - pose) * hit
-    fine = unit * 0.1
+    fine, half = unit * xp.asarray(_FINE), xp.asarray(HALF)
     moves, sizes = squash(xp.concatenate([error, hint, velocity]) / xp.concatenate([fine, fine[:2], unit, unit]), xp)
-    outputs = xp.tanh(forward(layers, xp.concatenate([moves, sizes[:6], table[at.CUES], table[at.PROFILE]])))
-    half = xp.asarray(HALF)
+    outputs = xp.tanh(forward(layers, xp.concatenate([moves, sizes[:6], table[at.CUES], table[at.PROFILE]]), xp))
     gains = outputs[: GAINS + at.HIDDEN_SIZE] * half + half
-    opinion = outputs[GAINS + at.HIDDEN_SIZE :]
+    verdict, proposal = outputs[GAINS + at.HIDDEN_SIZE : -at.HIDDEN_SIZE], outputs[-at.HIDDEN_SIZE :]
 
-    # Sway, course, shown pose and pose each take their own share of the error, and of the hint.
-    shares = gains[:16].reshape(4, 4, -1)
-    change = shares * error
-    of_centre = change[:, :2]
-    of_centre += gains[16:24].reshape(4, 2, -1) * (hint - shares[:, :2] * (hint * hit))
-    velocity = velocity * gains[24:32] + change[:2].reshape(8, -1) / (table[at.GAP] + 0.02)
-    hidden = hidden + gains[GAINS:] * (opinion[-at.HIDDEN_SIZE :] - hidden)
-    return xp.concatenate([velocity, pose + change[2], pose + change[3], opinion[: -at.HIDDEN_SIZE], hidden])
+    # Sway, course, shown pose and pose each take their own share of the error, and of what that leaves of the hint.
+    shares = gains[:16].reshape(4, -1)
+    change = shares * error.reshape(-1)
+    centre = 2 * len(hit)  # each of the four is one flat row here, which is quicker than three dimensions
+    unexplained = hint.reshape(-1) - shares[:, :centre] * (hint * hit).reshape(-1)
+    of_centre = change[:, :centre]
+    of_centre += gains[16:24].reshape(4, -1) * unexplained
+    change = change.reshape(16, -1)
+    velocity = velocity * gains[24:32] + change[:8] / (table[at.GAP] + xp.asarray(_LEAST_GAP))
+    hidden = hidden + gains[GAINS:] * (proposal - hidden)
+    return xp.concatenate([velocity, pose + change[8:12], pose + change[12:], verdict, hidden])

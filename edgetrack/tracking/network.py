@@ -10,8 +10,13 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 
 Array = Any  # NumPy's when tracking, PyTorch's when fitting. An `xp` argument is the library to go with it
 
-# NumPy takes nearly twice as long over a small array when the other operand is a Python number.
-ZERO, HALF, ONE = (np.array(value, np.float32) for value in (0, 0.5, 1))
+
+def constant(value: Any) -> np.ndarray:
+    """NumPy takes nearly twice as long over a small array when the other operand is a Python number."""
+    return np.array(value, np.float32)
+
+
+ZERO, HALF, ONE = constant(0), constant(0.5), constant(1)
 
 
 class Networks(NamedTuple):
@@ -21,12 +26,13 @@ class Networks(NamedTuple):
     pairs: list[Array]
 
 
-def forward(layers: list[Array], inputs: Array) -> Array:
+def forward(layers: list[Array], inputs: Array, xp: Any) -> Array:
     """A perceptron over the columns of `inputs`."""
+    product = np.ndarray.dot if xp is np else xp.mm
     for weights in layers[:-1]:
-        inputs = weights @ inputs
+        inputs = product(weights, inputs)
         inputs = inputs + abs(inputs)  # twice a ReLU, and quicker than `maximum` on small arrays
-    return layers[-1] @ inputs
+    return product(layers[-1], inputs)
 
 
 def squash(values: Array, xp: Any) -> tuple[Array, Array]:

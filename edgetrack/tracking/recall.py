@@ -7,7 +7,6 @@ from edgetrack.tracking.assignment import assign
 from edgetrack.tracking.detections import Detections
 from edgetrack.tracking.roster import Roster
 
-RECALL_SECONDS = 10.0  # how long a lost track is kept, if there is a memory of it
 # What appearance must outweigh, in log odds: the chance of a stranger, the way from where the track was lost
 # (up to a limit, since one that left may come back anywhere), and a change of size.
 STRANGER_COST, FARTHEST_COST, RESIZE_COST = 1.0, 3.5, 3.0

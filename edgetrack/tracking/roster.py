@@ -18,10 +18,11 @@ class Roster:
         self.memory: Memory | None = None  # from the first that has features
         self._births = 0
 
-    def add(self, found: np.ndarray) -> None:
+    def add(self, found: np.ndarray, period: float) -> None:
         """Start a tentative track on each of these columns of a detections' table."""
         count = found.shape[1]
         born = _NEWBORN.repeat(count, 1)
+        born[at.PERIOD] = period
         born[at.POSE] = found[at.FOUND_POSE]
         born[at.HABIT] = found[2 : at.FOUND_WEAKNESS + 1]
         self.table = np.concatenate([self.table, born], 1)

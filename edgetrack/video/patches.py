@@ -44,6 +44,6 @@ def _histograms(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 
 def _share_out(values: np.ndarray, bins: int) -> np.ndarray:
-    """Split each value between its two nearest bins, [bins, n], so that a slight change of colour is slight here too."""
+    """Split each value between its two nearest bins, [bins, n], so a slight change of colour stays slight."""
     centres = np.arange(bins, dtype=np.float32)[:, None] + 0.5
     return np.maximum(1 - np.abs(values.clip(0.5, bins - 0.5) - centres), 0)

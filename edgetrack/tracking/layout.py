@@ -17,11 +17,11 @@ def _row() -> int:
     return _rows(1).start
 
 
-# What the motion filter works out.
+# A pose is centre x, centre y, log width, log height. These rows are what the motion filter works out.
 SWAY = _rows(4)  # the part of the pose's velocity that soon fades: a stride, a turn, a jolt of the camera
 COURSE = _rows(4)  # the part that lasts
 SHOWN = _rows(4)  # the pose to report
-POSE = _rows(4)  # the pose to predict from: centre x, centre y, log width, log height
+POSE = _rows(4)  # the pose to predict from
 NOISE = _rows(8)  # how far off the next detection will be: four rows at once, four for each second; log scale
 BELIEF = _row()  # from -1 to 1: that SHOWN lies on a real object which no other track has
 HIDDEN = _rows(HIDDEN_SIZE)

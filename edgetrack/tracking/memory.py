@@ -9,7 +9,10 @@ from edgetrack.tracking.boxes import hidden_share, to_boxes
 
 MIN_CLARITY = 0.7  # a crop that is less in the clear stays out of the memory
 SOLID_WEAKNESS = 0.8  # a weaker detection is not taken to hide anything
-SHARPNESS, MAX_SLOPE, TOLERANCE, STALE_TOLERANCE = 1.0, 20.0, 0.5, 0.2
+# Strangeness is 0 at the usual distance from a track's own memory, and 1 at that from another's. Evidence changes
+# sign at TOLERANCE. Its slope is what two normal distributions would give, damped, since real tails are heavier.
+TOLERANCE, STALE_TOLERANCE = 0.55, 0.2
+SHARPNESS, MAX_SLOPE = 0.9, 20.0
 
 
 class Looks(NamedTuple):

@@ -19,7 +19,7 @@ CONFIRM_BELIEF, CONTESTED_BELIEF = 0.1, 0.6
 SHOW_BELIEF, CROWDED_EXTRA = constant(-0.1), constant(0.4)
 
 TENTATIVE_SECONDS = 0.07  # how long a track may go unseen: with no ID yet,
-COAST_SECONDS = constant(0.5)  # and still show,
+COAST_SECONDS, OPEN_COAST_SECONDS = constant(0.5), constant(0.15)  # and still show: behind others, and in the open,
 LOST_SECONDS, LOST_UPDATES = 3.0, 4  # and be matched by its motion (the longer of the two),
 RECALL_SECONDS = 10.0  # and be recalled by its looks
 
@@ -58,6 +58,7 @@ def earned_ids(table: np.ndarray) -> list[int]:
 
 def visible(table: np.ndarray) -> np.ndarray:
     crowding = np.minimum(table[at.CROWDING], ONE)
-    believed = (table[at.BELIEF] > crowding * CROWDED_EXTRA + SHOW_BELIEF) & (table[at.GAP] <= COAST_SECONDS)
+    coast = np.minimum(crowding + OPEN_COAST_SECONDS, COAST_SECONDS)
+    believed = (table[at.BELIEF] > crowding * CROWDED_EXTRA + SHOW_BELIEF) & (table[at.GAP] <= coast)
     steady = table[at.SEEN_WEAKNESS] + crowding < STEADY_WEAKNESS  # with no detection, the weakness is 1
     return (believed | steady) & (table[at.CONFIRMED] > ZERO)

@@ -23,7 +23,7 @@ def describe(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     height, width = image.shape[:2]
     corners = np.asarray(boxes, np.float32).reshape(-1, 4).clip(0, np.array([width, height] * 2, np.float32))
     features = np.zeros((len(corners), SIZE), np.float32)
-    inside = (corners[:, 2:] > corners[:, :2]).all(1).nonzero()[0]
+    inside = np.flatnonzero((corners[:, 2:] > corners[:, :2]).all(1))
     for start in range(0, len(inside), _FAR):
         rows = inside[start : start + _FAR]
         features[rows] = _histograms(image, corners[rows])

@@ -111,7 +111,7 @@ def test_a_hidden_walker_coasts_briefly_and_comes_back():
         hidden = 40 <= frame < 80
         tracks = tracker.update([] if hidden else [box(3 * frame)], [] if hidden else [0.9])
         if hidden:
-            assert tracks.rows.tolist() in ([[], [-1]] if frame < 56 else [[]])
+            assert tracks.rows.tolist() in ([[], [-1]] if frame < 45 else [[]])
     assert tracks.ids.tolist() == [1]
 
 

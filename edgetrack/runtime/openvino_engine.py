@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 from collections import deque
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,12 @@ with needs_extra("calibrate"):
     import openvino
 
 STREAMS = 2  # two frames side by side keep the cores busier than one frame split between them
+
+
+@cache
+def core() -> Any:
+    """One for the process. Each swaps the signal stack, and two that end out of order make the next Ctrl-C crash."""
+    return openvino.Core()
 
 
 class OpenVinoEngine:
@@ -57,7 +64,7 @@ class OpenVino:
     needs_half_graph = False
 
     def __init__(self) -> None:
-        self.core = openvino.Core()
+        self.core = core()
         self.version = openvino.__version__.split("-")[0]
         abilities = self.core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self.half = "bf16" if "BF16" in abilities else "f16" if "FP16" in abilities else "f32"

@@ -76,6 +76,19 @@ def test_leaving_early_stops_every_thread(finder, clip):
     assert not stage_threads()
 
 
+def test_signals_still_work_after_overlapping_runs(finder, clip):
+    program = """
+import gc, signal, sys, edgetrack
+runs = [edgetrack.track(sys.argv[1], model=sys.argv[2], max_frames=1) for _ in range(2)]
+while runs:
+    list(runs.pop(0))
+    gc.collect()
+signal.signal(signal.SIGINT, lambda *_: sys.exit(7))
+signal.raise_signal(signal.SIGINT)
+"""
+    assert subprocess.run([sys.executable, "-c", program, clip, finder]).returncode == 7
+
+
 def test_a_program_may_end_with_a_run_half_read(finder, clip):
     program = "import sys, edgetrack; run = edgetrack.track(sys.argv[1], model=sys.argv[2], detect_every=1); next(run)"
     done = subprocess.run([sys.executable, "-c", program, clip, finder], capture_output=True, timeout=60)

@@ -77,7 +77,8 @@ def main() -> None:
         return Run(args.video, chosen)
 
     print(run(1).order)
-    bare, whole = bare_engine_fps(run(1), args.frames), pipeline_fps(run(1))
+    rounds = [(bare_engine_fps(run(1), args.frames), pipeline_fps(run(1))) for _ in range(3)]  # in turn: machines drift
+    bare, whole = map(statistics.median, zip(*rounds, strict=True))
     print(f"bare engine                 {bare:6.2f} FPS")
     print(f"pipeline, --detect-every 1  {whole:6.2f} FPS, {whole / bare:.0%} of the engine")
     print(f"pipeline, default           {pipeline_fps(run(None)):6.2f} FPS")

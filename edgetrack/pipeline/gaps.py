@@ -29,7 +29,6 @@ def fill_gaps(tracked: Tracked) -> Tracked:
             for step, tracks in tracked:
                 while held and step.time - held[0].step.time > LONGEST_GAP:
                     yield held.popleft().filled()
-                step.gray = None  # flow is done with it
                 bridge(list(held), step.time, tracks)
                 held.append(Held(step, tracks))
         except (EdgetrackError, OSError):

@@ -26,9 +26,12 @@ def test_every_frame_has_both_objects_in_place_under_one_id_each(finder, clip, e
     assert [frame.number for frame in frames if frame.tracks.rows[0] >= 0] == list(range(1, 51, every or 5))
 
 
-def test_an_object_that_comes_and_goes_between_detections_is_cut_near_the_truth(finder, tmp_path):
+@pytest.mark.parametrize("fill_gaps", [False, True])
+def test_an_object_that_comes_and_goes_between_detections_is_cut_near_the_truth(finder, tmp_path, fill_gaps):
     pictures = [scenes.picture(index, () if 12 <= index <= 27 else ["green"]) for index in range(45)]
-    frames = edgetrack.track(scenes.write_frames(tmp_path, pictures), model=finder, detect_every=5, classes="green")
+    frames = edgetrack.track(
+        scenes.write_frames(tmp_path, pictures), model=finder, detect_every=5, classes="green", fill_gaps=fill_gaps
+    )
     shown = [frame.number - 1 for frame in frames if len(frame.tracks)]
     assert shown == list(range(shown[0], shown[-1] + 1))
     assert (shown[0], shown[-1]) == pytest.approx((12, 27), abs=3)

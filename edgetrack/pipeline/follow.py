@@ -2,13 +2,12 @@
 
 from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing
 
 import numpy as np
 
-from edgetrack.errors import EdgetrackError
 from edgetrack.pipeline.spans import Span, joined
 from edgetrack.pipeline.steps import Step, Steps
+from edgetrack.pipeline.upstream import until_failure
 from edgetrack.tracking import LOOKBACK, Tracker, Tracks
 from edgetrack.video.flow import Flow
 from edgetrack.video.patches import describe
@@ -24,22 +23,18 @@ def follow(steps: Steps, tracker: Tracker, flow: Flow | None, appearance: bool) 
         while len(spans) > leave:
             yield from spans.popleft().finished(spans[0] if spans else None, flow)
 
-    with closing(steps):
-        try:
-            for step in steps:
-                if spans and flow:
-                    spans[-1].carry_to(step, flow)
-                if step.detections is None:
-                    spans[-1].steps.append(step)
-                    continue
-                tracks = update(tracker, step, spans[-1] if spans else None, flow, appearance)
-                for ago, earlier in tracker.earlier():
-                    spans[-ago].tracks = joined(spans[-ago].tracks, earlier)
-                spans.append(Span([step], tracks))
-                yield from release(LOOKBACK + 1)
-        except (EdgetrackError, OSError):  # a cut-off video still gives the frames before the cut
-            yield from release(0)
-            raise
+    with until_failure(steps) as arriving:
+        for step in arriving:
+            if spans and flow:
+                spans[-1].carry_to(step, flow)
+            if step.detections is None:
+                spans[-1].steps.append(step)
+                continue
+            tracks = update(tracker, step, spans[-1] if spans else None, flow, appearance)
+            for ago, earlier in tracker.earlier():
+                spans[-ago].tracks = joined(spans[-ago].tracks, earlier)
+            spans.append(Span([step], tracks))
+            yield from release(LOOKBACK + 1)
         yield from release(0)
 
 

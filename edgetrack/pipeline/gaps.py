@@ -1,14 +1,13 @@
 """Offline gap filling: where a track is lost and found again, draw its box across the frames between."""
 
 from collections import deque
-from contextlib import closing
 
 import numpy as np
 
-from edgetrack.errors import EdgetrackError
 from edgetrack.pipeline.follow import Tracked
 from edgetrack.pipeline.spans import joined
 from edgetrack.pipeline.steps import Step
+from edgetrack.pipeline.upstream import until_failure
 from edgetrack.tracking import Tracks
 
 LONGEST_GAP = 1.5  # seconds
@@ -24,16 +23,12 @@ class Held:
 
 def fill_gaps(tracked: Tracked) -> Tracked:
     held: deque[Held] = deque()
-    with closing(tracked):
-        try:
-            for step, tracks in tracked:
-                while held and step.time - held[0].step.time > LONGEST_GAP:
-                    yield held.popleft().filled()
-                bridge(list(held), step.time, tracks)
-                held.append(Held(step, tracks))
-        except (EdgetrackError, OSError):
-            yield from map(Held.filled, held)
-            raise
+    with until_failure(tracked) as arriving:
+        for step, tracks in arriving:
+            while held and step.time - held[0].step.time > LONGEST_GAP:
+                yield held.popleft().filled()
+            bridge(list(held), step.time, tracks)
+            held.append(Held(step, tracks))
         yield from map(Held.filled, held)
 
 

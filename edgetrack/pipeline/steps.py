@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from edgetrack.errors import EdgetrackError
+from edgetrack.pipeline.upstream import until_failure
 from edgetrack.runtime.engine import Engine, Outputs
 from edgetrack.runtime.postprocess import Detections
 from edgetrack.runtime.preprocess import Letterbox
@@ -55,15 +55,8 @@ def detect(steps: Steps, engine: Engine, letterbox: Letterbox, decode: Callable[
                 in_flight -= 1
             yield step
 
-    with closing(steps):
-        while True:
-            try:
-                step = next(steps)
-            except StopIteration:
-                break
-            except (EdgetrackError, OSError):  # a cut-off video still gives the frames before the cut
-                yield from release(0)
-                raise
+    with until_failure(steps) as arriving:
+        for step in arriving:
             waiting.append(step)
             if step.rgb is not None:
                 engine.submit(letterbox.fit(step.rgb))

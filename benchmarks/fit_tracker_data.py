@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from edgetrack.evaluation.labelled import MOT17_DISTRACTORS
 from edgetrack.tracking.boxes import iou, paired_iou, to_boxes, to_pose
 
-DISTRACTORS = (2, 7, 8, 12)  # MOTChallenge classes that are neither a hit nor a false alarm
 SAME_OBJECT = 0.35  # IoU from which a detection counts as a sighting of a labelled object
 
 
@@ -40,7 +40,7 @@ def read_sequence(folder: Path) -> list[Frame]:
     length, fps = int(ini["Sequence"]["seqLength"]), float(ini["Sequence"]["frameRate"])
     found, truth = (np.loadtxt(folder / name, delimiter=",", ndmin=2) for name in ("det/det.txt", "gt/gt.txt"))
     found = found[(found[:, 6] >= 0.1) & (found[:, 4:6] > 0).all(1)]
-    truth = truth[np.isin(truth[:, 7], (1, *DISTRACTORS)) & (truth[:, 4:6] > 0).all(1)]
+    truth = truth[np.isin(truth[:, 7], (1, *MOT17_DISTRACTORS)) & (truth[:, 4:6] > 0).all(1)]
     for table in (found, truth):
         table[:, 4:6] += table[:, 2:4]
     names, lives = np.unique(truth[:, 1], return_counts=True)

@@ -17,6 +17,7 @@ from scipy.special import expit
 
 from edgetrack.assets import DETR_CARD
 from edgetrack.convert.models import Model, find_model
+from edgetrack.evaluation.labelled import MOT17_DISTRACTORS, PEDESTRIAN
 from edgetrack.pipeline.engines import EngineOrder
 from edgetrack.runtime.engine import infer
 from edgetrack.runtime.postprocess import decode, log_odds
@@ -25,7 +26,7 @@ from edgetrack.tracking.boxes import iou
 from edgetrack.video.sources import open_source
 
 EVERY = 10
-PEOPLE = (1, 2, 7, 8, 12)  # MOTChallenge's classes that show a person
+PEOPLE = (PEDESTRIAN, *MOT17_DISTRACTORS)  # MOTChallenge's classes that show a person
 
 
 def judged(model: Model, sequence: Path) -> Iterator[tuple[float, bool]]:

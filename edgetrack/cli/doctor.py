@@ -8,7 +8,6 @@ import typer
 
 from edgetrack.cli.console import results
 from edgetrack.cli.options import ModelOption
-from edgetrack.doctor.checks import Finding, quick_checks
 from edgetrack.files import check_output, replacing
 
 
@@ -18,6 +17,8 @@ def command(
     model: ModelOption = "detr",
 ) -> None:
     """Show what is installed, which engine will run, and the cure for each thing wrong."""
+    from edgetrack.doctor.checks import Finding, quick_checks
+
     findings: list[Finding] = []
 
     def show(found: Iterable[Finding]) -> None:

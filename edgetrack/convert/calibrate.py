@@ -1,6 +1,5 @@
 """INT8 from unlabelled footage."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -22,8 +21,6 @@ from edgetrack.runtime.reference import check_engine
 from edgetrack.runtime.settings import size_for
 from edgetrack.video.sampling import spread_pictures
 from edgetrack.video.sources import Source
-
-log = logging.getLogger("edgetrack")
 
 Watch = Callable[[Iterable[np.ndarray]], Iterable[np.ndarray]]
 

@@ -19,34 +19,36 @@ def float_tensors(model: onnx.ModelProto) -> set[str]:
     return computed | {tensor.name for tensor in graph.initializer if tensor.data_type == FULL}
 
 
+def name_in(tensor: str, kind: int) -> str:
+    return tensor if kind == FULL else f"{tensor}/fp16"
+
+
 def to_half(model: onnx.ModelProto, wide_tensors: Collection[str]) -> None:
     """Nodes that read or write one of `wide_tensors` stay FP32 too."""
     floats, stored = float_tensors(model), constants(model)
     results = {output.name for output in model.graph.output}
-    versions: dict[tuple[str, int], str] = {(name, FULL): name for name in stored}  # names, by tensor and type
+    available = set(stored)
     nodes: list[onnx.NodeProto] = []
 
-    def version(tensor: str, kind: int, name: str) -> str:
-        if (tensor, kind) not in versions:
+    def version(tensor: str, kind: int) -> str:
+        name = name_in(tensor, kind)
+        if name not in available:
             if tensor in stored:
                 add_constant(model, name, numpy_helper.to_array(stored[tensor]).astype(np.float16))
             else:
-                given = versions[tensor, FULL if kind == HALF else HALF]
+                given = name_in(tensor, FULL if kind == HALF else HALF)
                 nodes.append(helper.make_node("Cast", [given], [name], f"{name}/Cast", to=kind))
-            versions[tensor, kind] = name
-        return versions[tensor, kind]
-
-    def name_in(tensor: str, kind: int) -> str:
-        return tensor if kind == FULL else f"{tensor}/fp16"
+            available.add(name)
+        return name
 
     for node in model.graph.node:
         exact = node.name.startswith(EXACT_MODULES) or node.op_type in EXACT_OPERATORS
         kind = FULL if exact or any(name in wide_tensors for name in (*node.input, *node.output)) else HALF
-        node.input[:] = [version(name, kind, name_in(name, kind)) if name in floats else name for name in node.input]
+        node.input[:] = [version(name, kind) if name in floats else name for name in node.input]
         made = [name for name in node.output if name in floats]
-        versions.update({(name, kind): name_in(name, kind) for name in made})
+        available.update(name_in(name, kind) for name in made)
         node.output[:] = [name_in(name, kind) if name in floats else name for name in node.output]
         nodes.append(node)
         for result in results.intersection(made):
-            version(result, FULL, result)
+            version(result, FULL)
     set_nodes(model, nodes)

@@ -33,9 +33,8 @@ class Span:
     def __post_init__(self) -> None:
         self.carried_ids, self.path = self.tracks.ids, [self.tracks.boxes]
 
-    def carry_to(self, step: Step, flow: Flow) -> np.ndarray:
+    def carry_to(self, step: Step, flow: Flow) -> None:
         self.path.append(carried(flow, self.steps[-1], step, self.path[-1]))
-        return self.path[-1]
 
     def finished(self, following: "Span | None", flow: Flow | None) -> Iterator[tuple[Step, Tracks]]:
         """Flow drifts, so where the next key frame has the same track, the path is bent to end on it."""

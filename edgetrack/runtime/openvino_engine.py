@@ -34,7 +34,7 @@ def core() -> Any:
 
 
 class OpenVinoEngine:
-    def __init__(self, compiled: Any, plan: np.ndarray | None = None) -> None:
+    def __init__(self, compiled: Any, plan: np.ndarray) -> None:
         self.plan = plan  # OpenVINO reads the weights where they lie
         self.depth = compiled.get_property("NUM_STREAMS") + 1  # one waits, so that no stream ever idles
         self.names = [output.any_name for output in compiled.outputs]

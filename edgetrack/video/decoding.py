@@ -21,7 +21,8 @@ class Decoding:
     def __init__(self, path: Path, container: InputContainer, stream: VideoStream, fps: float) -> None:
         self.path, self.container, self.stream, self.fps = path, container, stream, fps
         self.is_avi = container.format.name == "avi"
-        self.own_end, self.file_end = self.stated_video_end(), (container.duration or 0) / av.time_base
+        self.file_end = (container.duration or 0) / av.time_base
+        self.own_end = self.stated_video_end()
         self.damaged = False
 
     def stated_video_end(self) -> float | None:
@@ -29,7 +30,7 @@ class Decoding:
             return float(self.stream.frames * self.stream.time_base)
         if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", self.stream.metadata.get("DURATION", "")):  # Matroska
             seconds = 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
-            return min(seconds, (self.container.duration or 0) / av.time_base)
+            return min(seconds, self.file_end)
         return None
 
     def frames(self) -> Iterator[tuple[av.VideoFrame, float | None]]:

@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +16,10 @@ from edgetrack.convert.models import Model, find_model, variant
 from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.backends import choose_backend
 from edgetrack.runtime.card import ModelCard
-from edgetrack.runtime.engine import Backend, Engine, UnfitEngine
+from edgetrack.runtime.engine import Backend, Engine, Outputs, UnfitEngine
 from edgetrack.runtime.engine_file import EngineFile, is_engine_file
+from edgetrack.runtime.postprocess import Detections, decode
+from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.runtime.reference import check_engine
 from edgetrack.runtime.settings import Precision, Size, size_for, spell
 
@@ -66,6 +70,13 @@ class EngineOrder:
         return (
             f"{card.name}, {precision}, {spell(card.size)}, with {backend.name} {backend.version} on {backend.device}"
         )
+
+    def letterbox(self, picture: Size) -> Letterbox:
+        return Letterbox(picture, self.card.size)
+
+    def reader(self, engine: Engine, letterbox: Letterbox, wanted: Sequence[int]) -> Callable[[Outputs], Detections]:
+        """What turns the engine's outputs for one picture into detections."""
+        return partial(decode, card=self.card, letterbox=letterbox, wanted=wanted)
 
     def cached_path(self, model: Model) -> Path:
         parts = (

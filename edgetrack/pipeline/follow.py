@@ -3,14 +3,12 @@
 from collections import deque
 from collections.abc import Generator, Iterator
 
-import numpy as np
-
+from edgetrack.pipeline.match import match
 from edgetrack.pipeline.spans import Span, joined
 from edgetrack.pipeline.steps import Step, Steps
 from edgetrack.pipeline.upstream import until_failure
 from edgetrack.tracking import LOOKBACK, Tracker, Tracks
 from edgetrack.video.flow import Flow
-from edgetrack.video.patches import describe
 
 Tracked = Generator[tuple[Step, Tracks], None, None]
 
@@ -40,12 +38,10 @@ def follow(steps: Steps, tracker: Tracker, flow: Flow | None, appearance: bool) 
 
 def update(tracker: Tracker, step: Step, last: Span | None, flow: Flow | None, appearance: bool) -> Tracks:
     assert step.detections is not None
-    boxes, scores, classes = step.detections
-    features = camera = None
-    if flow and appearance and step.rgb is not None:
-        features = describe(step.rgb, boxes * np.tile(np.divide(step.rgb.shape[1::-1], flow.picture), 2))
-    step.rgb = None  # the step is held for a while yet
+    rgb, step.rgb = step.rgb, None  # the step is held for a while yet
+    looks = (rgb, flow.picture) if flow and appearance and rgb is not None else None
+    camera = carried = None
     if flow and last and step.gray is not None and last.steps[0].gray is not None:
         camera = flow.camera_motion(last.steps[0].gray, step.gray, last.path[0])
-        tracker.guide(last.carried_ids, last.path[-1])
-    return tracker.update(boxes, scores, classes, features, step.time, camera)
+        carried = last.carried_ids, last.path[-1]
+    return match(tracker, step.detections, step.time, looks, carried, camera)

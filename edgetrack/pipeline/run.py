@@ -22,8 +22,6 @@ from edgetrack.pipeline.gaps import fill_gaps
 from edgetrack.pipeline.steps import Steps, detect, read_steps
 from edgetrack.runtime.card import class_numbers
 from edgetrack.runtime.engine import Engine
-from edgetrack.runtime.postprocess import decode
-from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.runtime.settings import Precision, Size, parse_size, size_for
 from edgetrack.tracking import DEFAULT_MEMORY, Tracker
 from edgetrack.video.flow import Flow
@@ -144,8 +142,8 @@ class Run:
         assert source
         assert engine
         assert self.order
-        letterbox = Letterbox(source.size, self.order.card.size)
-        read = partial(decode, card=self.order.card, letterbox=letterbox, wanted=self.wanted)
+        letterbox = self.order.letterbox(source.size)
+        read = self.order.reader(engine, letterbox, self.wanted)
         return in_background(detect(pictures(letterbox.content), engine, letterbox, read), AHEAD)
 
 

@@ -4,20 +4,16 @@ from collections.abc import Generator
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
-from av.video.stream import VideoStream
 
 from edgetrack.errors import EdgetrackError
+from edgetrack.video.containers import ANY_TITLE, video_streams
 from edgetrack.video.decoding import Decoding
 from edgetrack.video.picture import Orientation, Picture
 
-TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would "play" a text file
 NOMINAL_RATE_FORMATS = ("avi", "h264", "hevc")  # their average rate is a default or a clock, not the frames'
-# Before PyAV 19, which needs a newer Python than JetPack's, a title that is not UTF-8 is an error by default.
-ANY_TITLE: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 RESTART = 1.0  # seconds by which a timestamp must fall back to mean that the recorder's clock began again
 
 
@@ -72,13 +68,3 @@ class VideoFile:
                 number += max(round((time - last) * self.own_rate), 1) if decoding.damaged else 1
                 orientation = orientation or Orientation.of(frame)
                 yield Picture(frame, number, (number - 1) / self.fps if self.retimed else round(time, 9), orientation)
-
-
-def video_streams(container: InputContainer) -> list[VideoStream]:
-    return [
-        stream
-        for stream in container.streams.video
-        if stream.codec_context
-        and stream.codec_context.name not in TEXT_CODECS
-        and not stream.disposition & av.stream.Disposition.attached_pic  # cover art
-    ]

@@ -39,15 +39,20 @@ class FrameFolder:
         self.size = self.picture(0).size
 
     def picture(self, index: int) -> Picture:
-        encoded = np.fromfile(self.files[index], np.uint8)
-        image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
-        if image is None:
-            raise EdgetrackError(f"{self.files[index]} is damaged or not an image.\nReplace or remove it.")
-        return Picture(av.VideoFrame.from_ndarray(np.asarray(image, np.uint8), "bgr24"), index + 1, index / self.fps)
+        return Picture(av.VideoFrame.from_ndarray(read_image(self.files[index]), "bgr24"), index + 1, index / self.fps)
 
     def pictures(self) -> Generator[Picture, None, None]:
         for index in range(len(self.files)):
             yield self.picture(index)
+
+
+def read_image(path: Path) -> np.ndarray:
+    """As BGR bytes."""
+    encoded = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
+    if image is None:
+        raise EdgetrackError(f"{path} is damaged or not an image.\nReplace or remove it.")
+    return np.asarray(image, np.uint8)
 
 
 def in_order(files: list[Path]) -> list[Path]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import av
 import numpy as np
 
-from edgetrack.video.file import VideoFile, video_streams
+from edgetrack.video.containers import video_streams
+from edgetrack.video.file import VideoFile
 from edgetrack.video.picture import Orientation, Picture
 from edgetrack.video.sources import Source
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from edgetrack.errors import EdgetrackError
+from edgetrack.video.containers import MAX_SIDE
 from edgetrack.video.file import VideoFile
 from edgetrack.video.folder import MAX_FPS, MIN_FPS, FrameFolder
 
 Source = VideoFile | FrameFolder
-
-MAX_SIDE = 8192
 
 
 def open_source(path: Path, fps: float | None = None) -> Source:

@@ -1,0 +1,1 @@
+"""Cameras and streams. `camera.Camera` is the way in."""

@@ -10,8 +10,8 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import VideoReformatter
 
 from edgetrack.errors import EdgetrackError
-
-Size = tuple[int, int]  # width, height
+from edgetrack.video.scaling import Crop, cropped, scaled
+from edgetrack.video.scaling import Size as Size
 
 
 class Scalers(threading.local):
@@ -60,18 +60,24 @@ class Picture:
     def turned(self, size: Size) -> Size:
         return (size[1], size[0]) if self.orientation.swapped else size
 
-    def rgb(self, size: Size) -> np.ndarray:
-        return self.converted(size, "rgb24")
+    def rgb(self, size: Size, crop: Crop | None = None) -> np.ndarray:
+        return self.part(size, crop, "rgb24")
 
-    def gray(self, size: Size) -> np.ndarray:
-        return self.converted(size, "gray")
+    def gray(self, size: Size, crop: Crop | None = None) -> np.ndarray:
+        return self.part(size, crop, "gray")
+
+    def part(self, size: Size, crop: Crop | None, colours: str) -> np.ndarray:
+        """`crop` is in pixels of the upright picture."""
+        if crop is None:
+            return self.converted(size, colours)
+        return scaled(cropped(self.converted(self.size, colours), crop, self.size), size)
 
     def converted(self, size: Size, colours: str) -> np.ndarray:
         scaler = SCALERS.by_target.setdefault((colours, size == self.size), VideoReformatter())
         try:
-            scaled = scaler.reformat(self.decoded, *self.turned(size), colours, interpolation="AREA")
+            frame = scaler.reformat(self.decoded, *self.turned(size), colours, interpolation="AREA")
         except av.FFmpegError as error:
             raise EdgetrackError(
                 f"the video's colour format cannot be converted ({error.strerror}).\nSave it again in BT.709 colour."
             ) from error
-        return self.orientation.upright(scaled.to_ndarray())
+        return self.orientation.upright(frame.to_ndarray())

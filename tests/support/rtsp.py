@@ -14,16 +14,16 @@ SYSTEM_PYTHON = "/usr/bin/python3"  # the one with Debian's GStreamer bindings
 PACKAGES = "python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good gstreamer1.0-plugins-bad"
 
 
-def write_stream(path, pictures, fps=25, codec="libx264"):
+def write_stream(path, pictures, fps=25, codec="libx264", crf=16):
     """Encoded as a camera would: no B-frames, and a key frame each second."""
-    options = {"crf": "16", "preset": "veryfast", "tune": "zerolatency", "g": str(round(fps))}
+    options = {"crf": str(crf), "preset": "veryfast", "tune": "zerolatency", "g": str(round(fps))}
     if codec == "libx265":
         options["x265-params"] = "log-level=none:open-gop=0"
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, Fraction(fps), options)
         for index, image in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24")))
         container.mux(stream.encode(None))
     return path

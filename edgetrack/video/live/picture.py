@@ -1,6 +1,5 @@
 """A live frame, read where the capture process left it, and converted only as far as is asked."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -8,6 +7,7 @@ import cv2
 import numpy as np
 
 from edgetrack.video.live.messages import Layout, Size
+from edgetrack.video.scaling import Crop, cropped, scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,32 +23,18 @@ class LivePicture:
     def size(self) -> Size:
         return self.layout.source
 
-    def gray(self, size: Size, crop: Sequence[float] | None = None) -> np.ndarray:
-        """`crop` is x1, y1, x2, y2, in pixels of the source."""
+    def gray(self, size: Size, crop: Crop | None = None) -> np.ndarray:
+        """`crop` is in pixels of the source."""
         return self.plane(0, size, crop)
 
-    def rgb(self, size: Size, crop: Sequence[float] | None = None) -> np.ndarray:
+    def rgb(self, size: Size, crop: Crop | None = None) -> np.ndarray:
         yuv = cv2.merge([self.plane(index, size, crop) for index in range(3)])
         return cv2.transform(yuv, to_rgb(self.layout.bt709, self.layout.full_range))
 
-    def plane(self, index: int, size: Size, crop: Sequence[float] | None) -> np.ndarray:
+    def plane(self, index: int, size: Size, crop: Crop | None) -> np.ndarray:
         offset, width, height, stride = self.layout.planes()[index]
         plane = self.pixels[offset : offset + height * stride].reshape(height, stride)[:, :width]
-        if crop is not None:
-            plane = plane[span(crop[1], crop[3], self.size[1], height), span(crop[0], crop[2], self.size[0], width)]
-        return scaled(plane, size)
-
-
-def span(start: float, end: float, of: int, length: int) -> slice:
-    first = min(max(round(start * length / of), 0), length - 1)
-    return slice(first, max(round(end * length / of), first + 1))
-
-
-def scaled(plane: np.ndarray, size: Size) -> np.ndarray:
-    """Halving and then interpolating comes near to an area filter, at a fraction of its cost."""
-    while plane.shape[1] >= 2 * size[0] and plane.shape[0] >= 2 * size[1]:
-        plane = cv2.resize(plane, (plane.shape[1] // 2, plane.shape[0] // 2))
-    return cv2.resize(plane, size)
+        return scaled(cropped(plane, crop, self.size), size)
 
 
 @cache

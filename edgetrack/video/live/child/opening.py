@@ -3,6 +3,7 @@
 import errno
 import os
 import ssl
+import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -33,17 +34,23 @@ def open_stream(order: Order) -> tuple[InputContainer, VideoStream]:
         options |= {USB_OPTIONS[key]: value for key, value in address.settings.items()}
         arguments["format"] = "v4l2"
     else:
-        options |= {"timeout": str(round(order.timeout * 1e6)), "tls_verify": "0"}
-        if address.settings.get("verify") != "no":
-            options |= {"tls_verify": "1", "ca_file": ssl.get_default_verify_paths().cafile or ""}
+        options |= {
+            "timeout": str(round(order.timeout * 1e6)),
+            "tls_verify": str(int(address.settings.get("verify") != "no")),
+        }
+        if certificates := ssl.get_default_verify_paths().cafile:  # it honours SSL_CERT_FILE
+            options["ca_file"] = certificates
     if address.kind == "rtsp":
         transport = address.settings.get("transport", "tcp")
         options |= {"rtsp_transport": transport, "allowed_media_types": "video", "probesize": "32"}
     av.logging.set_level(av.logging.ERROR)  # so that an error carries FFmpeg's last words
+    began = time.monotonic()
     try:
         container = av.open(address.target, container_options=options, **arguments)
     except (av.FFmpegError, OSError) as error:
-        raise (device_error if address.kind == "usb" else network_error)(address, error) from None
+        if address.kind == "usb":
+            raise device_error(address, error) from None
+        raise network_error(address, error, is_late=time.monotonic() - began >= order.timeout) from None
     finally:
         av.logging.set_level(None)
     assert isinstance(container, InputContainer)
@@ -59,7 +66,7 @@ def open_stream(order: Order) -> tuple[InputContainer, VideoStream]:
 def is_finite(container: InputContainer) -> bool:
     if container.format.name == "hls":
         return container.duration is not None
-    return container.format.name != "mpjpeg" and container.size > 0
+    return container.format.name != "mpjpeg" and (container.size or 0) > 0
 
 
 def device_error(address: Address, error: av.FFmpegError | OSError) -> EdgetrackError:
@@ -79,7 +86,7 @@ def device_error(address: Address, error: av.FFmpegError | OSError) -> Edgetrack
     )
 
 
-def network_error(address: Address, error: av.FFmpegError | OSError) -> EdgetrackError:
+def network_error(address: Address, error: av.FFmpegError | OSError, is_late: bool) -> EdgetrackError:
     url = urlsplit(address.target)
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
         if url.username is None:
@@ -89,8 +96,6 @@ def network_error(address: Address, error: av.FFmpegError | OSError) -> Edgetrac
         return EdgetrackError(f"{address} has no stream at that path.\nLook the path up in the camera's manual.")
     if isinstance(error, ConnectionRefusedError):
         return EdgetrackError(f"{address} refused the connection: nothing listens on that port.\n{CHECK_ADDRESS}")
-    if isinstance(error, TimeoutError | av.ExitError):
-        return EdgetrackError(f"{address} does not answer.\n{CHECK_ADDRESS}")
     if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH):
         return EdgetrackError(f"{address} cannot be reached: there is no route to it.\n{CHECK_ADDRESS}")
     last_words = (getattr(error, "log", None) or ("", "", ""))[2]
@@ -101,6 +106,8 @@ def network_error(address: Address, error: av.FFmpegError | OSError) -> Edgetrac
             f"the certificate of {address} is not trusted.\n"
             "Name it in SSL_CERT_FILE, or end the address with #verify=no to accept any."
         )
+    if is_late:  # FFmpeg's RTSP client calls silence invalid data
+        return EdgetrackError(f"{address} does not answer.\n{CHECK_ADDRESS}")
     if isinstance(error, av.InvalidDataError | av.EOFError):
         return EdgetrackError(f"{address} answers, but not with a video stream.\nCheck the scheme, port and path.")
-    return EdgetrackError(f"{address} cannot be opened: {error.strerror}.\n{CHECK_ADDRESS}")
+    return EdgetrackError(f"{address} cannot be opened: {error.strerror}.\nCheck the scheme, port and path.")

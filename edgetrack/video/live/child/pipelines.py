@@ -13,6 +13,7 @@ from edgetrack.video.live.child import launch
 from edgetrack.video.live.child.decoding import Decoded, Frames
 from edgetrack.video.live.child.feed import Feed
 from edgetrack.video.live.child.gstreamer import GstError, Pipeline
+from edgetrack.video.live.child.opening import RefusedError
 from edgetrack.video.live.messages import CONNECT_SECONDS, Layout, Order, Size
 
 POLL_SECONDS = 0.1
@@ -30,9 +31,8 @@ def running(order: Order, description: str) -> Iterator[Pipeline]:
             yield pipeline
     except GstError as error:
         cure = CURES.get(order.address.kind, DECODER_CURE)
-        raise EdgetrackError(
-            f"GStreamer cannot play {order.name}: {order.address.scrubbed(str(error))}.\n{cure}"
-        ) from None
+        kind = RefusedError if "Unauthorized" in str(error) else EdgetrackError
+        raise kind(f"GStreamer cannot play {order.name}: {order.address.scrubbed(str(error))}.\n{cure}") from None
 
 
 def from_pipeline(order: Order) -> Frames:

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 import av
 from av.video.stream import VideoStream
 
-from edgetrack.video.live.child.segment import Piece, Segment
+from edgetrack.video.live.child.segment import FORMATS, Piece, Segment
 from edgetrack.video.live.child.shelf import Shelf
 from edgetrack.video.live.recording import DISK_FULL, Recording
 
@@ -86,7 +86,7 @@ class Recorder:
         if not self.segment:
             if not piece.is_key or piece.arrived < self.retry_at:
                 return
-            self.shelf = Shelf(plan.folder, self.name)
+            self.shelf = Shelf(plan.folder, self.name, FORMATS)
         self.shelf.shrink_to(plan.limit - room - (self.segment.size if self.segment else 0))
         if piece.is_key and shutil.disk_usage(plan.folder).free < plan.reserve:
             raise OSError(errno.ENOSPC, "only the reserve is left")

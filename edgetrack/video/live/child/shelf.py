@@ -3,6 +3,7 @@
 import re
 import time
 from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,11 +11,12 @@ from urllib.parse import quote
 class Shelf:
     """Files are ordered by a running number, since a Jetson's clock can fall back to 1970 at a power cut."""
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, suffixes: Iterable[str]) -> None:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.stem = re.sub(r"^\.|[^\w. -]", lambda odd: quote(odd[0], safe="").replace(".", "%2E"), name)
-        own = re.compile(rf"{re.escape(self.stem)}_([0-9]{{6,}})_[0-9]{{8}}T[0-9]{{6}}Z\.(ts|mkv)")
+        endings = "|".join(map(re.escape, suffixes))
+        own = re.compile(rf"{re.escape(self.stem)}_([0-9]{{6,}})_[0-9]{{8}}T[0-9]{{6}}Z({endings})")
         found = sorted(
             (int(match[1]), path)
             for path in self.folder.iterdir()

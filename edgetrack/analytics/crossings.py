@@ -10,9 +10,9 @@ import numpy as np
 
 from edgetrack.analytics.shapes import Line
 
-BAND = (0.2, 0.1)  # on each side, in the box's width and height, since a box's jitter grows with both
+BAND = (0.15, 0.1)  # on each side, in the box's width and height, since a box's jitter grows with both
 LEAST_BAND = 2.0  # pixels
-WIDER = 2.5
+WIDER = 2.0
 
 Found = Iterator[tuple[int, str, str, int, float | None]]  # the object's row, the shape's name, event, class, dwell
 

@@ -75,8 +75,9 @@ class Totals:
             return [(*key, *sums) for key, sums in self._sums.items()]
 
     def standing(self, shape: Line | Zone, points: Sequence[Point], occupancy: int) -> Standing:
-        rows = [row[1:] for row in self.rows() if row[0] == shape.name and row[1] in shape.events]
-        counts = {(event, label): count for event, label, count, _ in rows}
-        visits = sum(count for event, _, count, _ in rows if event == "leave")
-        dwell = sum(row[3] for row in rows) / visits if visits else None
-        return Standing(shape.kind, shape.name, points, counts, occupancy, dwell)
+        counts = {row[1:3]: row[3] for row in self.rows() if row[0] == shape.name and row[1] in shape.events}
+        return Standing(shape.kind, shape.name, points, counts, occupancy, self.mean_dwell(shape.name))
+
+    def mean_dwell(self, name: str, label: str | None = None) -> float | None:
+        ended = [row[3:] for row in self.rows() if row[:2] == (name, "leave") and label in (None, row[2])]
+        return sum(dwell for _, dwell in ended) / sum(count for count, _ in ended) if ended else None

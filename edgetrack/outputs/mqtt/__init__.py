@@ -1,0 +1,1 @@
+"""Events and counts, published to an MQTT broker through an outbox on disk."""

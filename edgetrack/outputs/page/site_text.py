@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from edgetrack.analytics import Counter, Line, Zone
+from edgetrack.analytics.shapes import Shape
 from edgetrack.errors import EdgetrackError
 from edgetrack.outputs.page.status import StreamStatus
 from edgetrack.video.live.redaction import HIDDEN, redact
 
 KINDS = {Line.kind: Line, Zone.kind: Zone}
-PREFACE = "# Only sources, lines and zones. If you have a site file, copy the lines and zones into it."
+PREFACE = "# Sources, lines and zones only. If you have a site file, copy drawn_at, lines and zones into it."
 
 
 def site_text(streams: Sequence[StreamStatus], drawing: bytes) -> str:
@@ -34,8 +35,9 @@ def variables_for(streams: Sequence[StreamStatus]) -> list[str]:
     return [f"{word}_SOURCE" if plain else f"CAMERA_{number}_SOURCE" for number, word in enumerate(words, 1)]
 
 
-def section(stream: StreamStatus, variable: str, shapes: Sequence[Line | Zone]) -> Iterator[str]:
-    lines, zones = ([shape for shape in shapes if shape.kind == kind] for kind in KINDS)
+def section(stream: StreamStatus, variable: str, shapes: Sequence[Shape]) -> Iterator[str]:
+    lines = [shape for shape in shapes if isinstance(shape, Line)]
+    zones = [shape for shape in shapes if isinstance(shape, Zone)]
     Counter(lines, zones, size=stream.size)  # refuses now what a run would refuse later
     yield f"[cameras.{key(stream.name)}]"
     source = redact(stream.source)
@@ -43,7 +45,7 @@ def section(stream: StreamStatus, variable: str, shapes: Sequence[Line | Zone]) 
         yield f"# Set {variable} to {quoted(source)}, with the hidden part filled in."
         yield f'source = "${{{variable}}}"'
     else:
-        yield f"source = {quoted(source)}"
+        yield "source = " + quoted(source.replace("${", "$${"))
     if stream.size and shapes:
         yield 'drawn_at = "{}x{}"'.format(*stream.size)
     if stream.roi:

@@ -45,7 +45,7 @@ export class Card {
     say(this.part(".detail"), ["live", "ended"].includes(status.state) ? "" : status.detail || waiting);
     this.part(".counts").replaceChildren(...status.shapes.map(countsRow));
     this.part("footer").replaceChildren(...figuresOf(status).map((figure) => element("span", "", figure)));
-    if (status.size) this.canvas.style.setProperty("--aspect", status.size[0] / status.size[1]);
+    if (status.size) this.root.style.setProperty("--aspect", status.size[0] / status.size[1]);
     this.paint();
   }
 
@@ -61,6 +61,9 @@ export class Card {
     const edited = this.root.classList.contains("edited");
     if (this.frame) painter.frame(this.frame);
     if (this.status.roi) painter.region(this.status.roi);
-    for (const shape of edited ? this.drafts : this.status.shapes) painter.shape(shape, edited);
+    const shapes = edited ? this.drafts : this.status.shapes;
+    for (const kind of ["zone", "line"]) {
+      for (const shape of shapes.filter((shape) => shape.kind === kind)) painter.shape(shape, edited);
+    }
   }
 }

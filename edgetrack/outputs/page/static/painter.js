@@ -40,7 +40,7 @@ export class Painter {
     if (!points.length) return;
     this.path(points, colour, kind === "zone" && !unfinished);
     if (kind === "line" && points.length === 2) this.arrow(points, colour);
-    const [x, y] = points.reduce((highest, point) => (point[1] < highest[1] ? point : highest));
+    const [x, y] = points.reduce((best, point) => (point[0] + point[1] < best[0] + best[1] ? point : best)); // top left;
     this.label(name, x + 9, y - LABEL_HEIGHT - 5, colour);
     if (withHandles) for (const point of points) this.handle(point, colour);
   }

@@ -16,7 +16,13 @@ fail() {
 [[ $(uname -r) == *tegra* ]] || fail "this is not a Jetson." 'Elsewhere, run: pip install ".[cuda]"'
 [[ -x $cuda/bin/nvcc ]] || fail "there is no CUDA toolkit in $cuda." "Run: sudo apt install nvidia-jetpack"
 for module in tensorrt cv2 numpy; do
-  "$python" -s -c "import $module" || fail "JetPack's $module does not import." "Run: sudo apt install nvidia-jetpack"
+  # Found, not imported: while Docker builds an image, the GPU's driver is out of reach.
+  "$python" -s -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$module'))" ||
+    fail "JetPack's $module is missing." "Run: sudo apt install nvidia-jetpack"
+done
+for plugin in app jpeg videoparsersbad; do # one from each package
+  compgen -G "/usr/lib/*/gstreamer-1.0/libgst$plugin.so" >/dev/null ||
+    fail "cameras need GStreamer's plugins." "Run: sudo apt install gstreamer1.0-plugins-{base,good,bad}"
 done
 "$python" -m venv --system-site-packages "$venv" ||
   fail "cannot make a virtual environment." "Run: sudo apt install python3-venv python3-dev build-essential"
@@ -34,6 +40,5 @@ cuda_major=$("$cuda/bin/nvcc" --version | sed -n 's/.*release \([0-9]*\).*/\1/p'
 } >"$venv/constraints.txt"
 printf '[install]\nconstraint = %s\n' "$(cd "$venv" && pwd)/constraints.txt" >"$venv/pip.conf" # later installs too
 
-"$venv/bin/python" -m pip install --editable "${checkout}[cuda]"
-"$venv/bin/edgetrack" doctor
+"$venv/bin/python" -m pip install --editable "${checkout}[cuda,mqtt,serve]"
 echo "Next: source $venv/bin/activate && edgetrack doctor --full"

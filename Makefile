@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OLD := .venv-jetpack
+TOOLS := .venv-tools
+# The workers fill the cores, so the libraries inside each must not.
+PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 4 --dist worksteal'
 
-.PHONY: demo test lint test-jetpack test-gpu soak bench
+.PHONY: demo test lint tools test-jetpack test-gpu soak bench
 
 demo: .venv/.base
 	$(BIN)/edgetrack demo
 
-test: lint test-jetpack
-	$(BIN)/pytest
+test:
+	$(MAKE) --no-print-directory --jobs 3 test-jetpack lint tools
+	$(PARALLEL) $(BIN)/pytest
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,15 +20,19 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The RTSP server, GStreamer, Mosquitto and Chromium.
+tools: $(TOOLS)/.ready .venv/.dev
+	PATH=$$PATH:$(TOOLS)/usr/bin; command -v chromium >/dev/null || $(BIN)/playwright install --only-shell chromium
+
 # The runtime on JetPack 6's Python and NumPy, with no torch.
-test-jetpack: $(OLD)/.ready
-	$(OLD)/bin/pytest -m 'not gpu and not soak and not once'
+test-jetpack: $(OLD)/.ready $(TOOLS)/.ready
+	$(PARALLEL) $(OLD)/bin/pytest -m 'not gpu and not soak and not once'
 
 test-gpu: .venv/.base
 	$(BIN)/pip install -q -e '.[cuda,test]'
 	$(BIN)/pytest -m gpu
 
-soak: .venv/.dev
+soak: tools
 	$(BIN)/pytest -m soak
 
 bench: .venv/.dev
@@ -39,14 +47,24 @@ else
 endif
 	touch $@
 
-# TrackEval is the evaluator's oracle. Its own requirements would bring a second, clashing OpenCV.
-.venv/.dev: pyproject.toml
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q --no-deps uv torch==2.13.0 trackeval==1.3.0
-	$(BIN)/uv pip install -q --python .venv -e '.[dev]'
+	$(BIN)/pip install -q uv
+
+# pip finds torch, since it knows of any local wheels, and uv unpacks it faster.
+# TrackEval is the evaluator's oracle. Its own requirements would bring a second, clashing OpenCV.
+.venv/.dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/pip download -q --no-deps --dest .venv/wheels torch==2.13.0
+	$(BIN)/uv pip install -q --python .venv .venv/wheels/torch-*.whl -e '.[dev]'
+	$(BIN)/uv pip install -q --python .venv --no-deps trackeval==1.3.0
+	rm -r .venv/wheels
 	touch $@ .venv/.base
 
-$(OLD)/.ready: .venv/.dev
+$(OLD)/.ready: pyproject.toml | $(BIN)/uv
 	PYENV_VERSION=3.10 $(BIN)/uv venv -q --clear --python 3.10 $(OLD)
 	$(BIN)/uv pip install -q --python $(OLD) -e '.[test]' numpy==1.21.5
+	touch $@
+
+$(TOOLS)/.ready: .ci/unpack-tools
+	.ci/unpack-tools
 	touch $@

@@ -10,6 +10,8 @@ from urllib.parse import quote
 import av
 import numpy as np
 
+import tests.support.tools  # noqa: F401 - it points child processes at the unpacked packages
+
 SYSTEM_PYTHON = "/usr/bin/python3"  # the one with Debian's GStreamer bindings
 PACKAGES = "python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good gstreamer1.0-plugins-bad"
 
@@ -49,7 +51,7 @@ class RtspServer:
             codec = {"h264": "h264", "hevc": "h265"}[container.streams.video[0].codec_context.name]
         orders = {"video": str(self.video), "codec": codec, "port": self.port, "password": self.password}
         orders |= {"loop": self.loop, "certificate": self.certificate and str(self.certificate)}
-        command = [SYSTEM_PYTHON, "-I", Path(__file__).with_name("rtsp_server.py")]
+        command = [SYSTEM_PYTHON, Path(__file__).with_name("rtsp_server.py")]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         print(json.dumps(orders), file=self.process.stdin, flush=True)
         port = self.process.stdout.readline()

@@ -56,6 +56,11 @@ class Handler(BaseHTTPRequestHandler):
         self.begin(200, {})
         encode(self.wfile, "flv", self.in_real_time())
 
+    def raw_nut(self):
+        """What most USB cameras send."""
+        self.begin(200, {})
+        encode(self.wfile, "nut", self.in_real_time(), codec="rawvideo")
+
     def resized_ts(self):
         """The size changes with no break in the connection."""
         self.begin(200, {})
@@ -79,9 +84,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def encode(file, muxer, pictures, first=0):
+def encode(file, muxer, pictures, first=0, codec="libx264"):
     with av.open(file, "w", muxer, container_options={"flush_packets": "1"}) as container:
-        stream = container.add_stream("libx264", FPS, {"tune": "zerolatency", "preset": "ultrafast", "g": "10"})
+        options = {"tune": "zerolatency", "preset": "ultrafast", "g": "10"} if codec == "libx264" else {}
+        stream = container.add_stream(codec, FPS, options)
+        stream.codec_context.pix_fmt = "yuyv422" if codec == "rawvideo" else "yuv420p"
         for number, image in enumerate(pictures, first):
             if number == first:
                 stream.codec_context.height, stream.codec_context.width = image.shape[:2]

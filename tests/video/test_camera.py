@@ -13,6 +13,7 @@ import cv2
 import pytest
 
 from edgetrack import EdgetrackError
+from edgetrack.video.live.address import Address
 from edgetrack.video.live.camera import Camera
 from edgetrack.video.live.messages import SLOTS
 from tests.support.cameras import PATIENCE, difference, next_picture, wait_for
@@ -82,22 +83,23 @@ def test_a_camera_is_found_again_after_a_freeze_and_at_another_size(videos, capl
 @pytest.mark.once
 def test_http_streams_play_and_may_change_size(pictures):
     pages = [("mjpeg", "ffmpeg"), ("mjpeg", "gstreamer"), ("live.flv", "gstreamer"), ("live.m3u8", "ffmpeg")]
-    pages += [("resized.ts", "ffmpeg"), ("resized.ts", "gstreamer")]
+    pages += [("raw.nut", "gstreamer"), ("resized.ts", "ffmpeg"), ("resized.ts", "gstreamer")]
     with web_camera(pictures[:1] * 25, PASSWORD) as host, ExitStack() as stack:
         cameras = [
             stack.enter_context(Camera(f"http://admin:{PASSWORD}@{host}/{page}", decoder=name, timeout=PATIENCE))
             for page, name in pages
         ]
-        for camera in cameras[:4]:
+        for camera in cameras[:-2]:
             assert difference(next_picture(camera).rgb((320, 240)), pictures[0]) < 3
-        for camera in cameras[4:]:
+        for camera in cameras[-2:]:
             picture = next_picture(camera, lambda picture: picture.size == (426, 238))
             assert difference(picture.rgb((320, 240)), pictures[0]) < 4
             assert picture.connection == 1
 
 
 @pytest.mark.once
-def test_each_fault_is_named(videos, pictures):
+def test_each_fault_is_named(videos, pictures, tmp_path):
+    (tmp_path / "video9").touch()
     with RtspServer(videos["h264"], "right") as server, web_camera(pictures) as web, ThreadPoolExecutor(3) as threads:
         host = f"127.0.0.1:{server.port}"
         causes = {
@@ -108,6 +110,7 @@ def test_each_fault_is_named(videos, pictures):
             f"http://admin:zq@{web}/index.html": "not with a video stream",
             f"http://{web}/part1.ts": "is a file",
             "/dev/video-absent": "there is no camera at /dev/video-absent",
+            Address("usb", str(tmp_path / "video9"), "video9", "video9"): "gives no video in that mode (Inappropriate",
             "videotestsrc password=zq ! queue": "no property",
             "videotestsrc ! fakesink": "ends in fakesink",
         }
@@ -167,6 +170,7 @@ def test_capture_dies_with_its_parent_and_never_runs_its_script(tmp_path):
     script = tmp_path / "app" / "main.py"
     script.write_text(f"""
 import os, signal
+from edgetrack.video.live.address import Address
 from edgetrack.video.live.camera import Camera
 print("ran", file=open("runs", "a"), flush=True)
 camera = Camera({BALL!r}).start()

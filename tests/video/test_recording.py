@@ -8,10 +8,13 @@ from types import SimpleNamespace
 
 import av
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from edgetrack import EdgetrackError
 from edgetrack.video.live.camera import Camera
 from edgetrack.video.live.child.recorder import Recorder
+from edgetrack.video.live.child.segment import MAX_AHEAD, Clock, Piece
 from edgetrack.video.live.recording import Recording
 from tests.support import scenes
 from tests.support.cameras import PATIENCE, next_picture, wait_for
@@ -67,6 +70,14 @@ def test_reordered_frames_keep_their_times(record, pictures, tmp_path):
     record(video, Recording(tmp_path / "out", reserve=0))
     [file] = (tmp_path / "out").iterdir()
     assert [later.time - earlier.time for earlier, later in pairwise(frames_of(file))] == pytest.approx([0.04] * 19)
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(*[st.none() | st.floats(-3, 3) | st.floats(-1e6, 1e6)] * 2), min_size=2))
+def test_timestamps_rise_whatever_the_cameras_clock_does(stated):
+    pieces = [Piece(b"", False, number / 25, *pair) for number, pair in enumerate(stated)]
+    for (decoded, shown), (next_decoded, next_shown) in pairwise(map(Clock(pieces[0]).stamps, pieces)):
+        assert 0 < decoded < next_decoded <= next_shown <= shown + MAX_AHEAD
 
 
 def test_the_limit_holds_across_restarts_and_takes_only_own_files(record, video, tmp_path):

@@ -12,8 +12,8 @@ import av
 from av.video.stream import VideoStream
 
 from edgetrack.video.live.child.segment import FORMATS, Piece, Segment
-from edgetrack.video.live.child.shelf import Shelf
 from edgetrack.video.live.recording import DISK_FULL, Recording
+from edgetrack.video.live.shelf import Shelf
 
 SUFFIXES = {"h264": ".ts", "hevc": ".ts", "mjpeg": ".mkv", "mpeg4": ".mkv"}
 MAX_WAITING = 64 * 10**6  # bytes that a slow disk may leave in memory

@@ -1,5 +1,6 @@
 """One file of a recording. Neither of its formats has an index, so it plays up to wherever the power was cut."""
 
+import math
 import os
 from contextlib import ExitStack
 from fractions import Fraction
@@ -10,8 +11,8 @@ import av
 from av.video.stream import VideoStream
 
 TICKS = 90_000  # a second
-MIN_STEP = TICKS // 1000  # Matroska counts in milliseconds
-MAX_STEP = 10 * TICKS  # more is a jump of the camera's clock
+MIN_STEP = 0.001  # seconds; Matroska counts no finer
+MAX_BACK, MAX_AHEAD = 1.0, 10.0  # from one frame's time to the next; more is a jump of the camera's clock
 SYNC_SECONDS = 1
 FORMATS = {
     ".ts": ("mpegts", {"flush_packets": "1"}),
@@ -29,10 +30,30 @@ class Piece(NamedTuple):
     decoded: float | None
 
 
+class Clock:
+    """Timestamps that always rise: the camera's while they make sense, and otherwise the times of arrival."""
+
+    def __init__(self, first: Piece) -> None:
+        self.arrived, self.decoded, self.shown = first.arrived, 0.0, MAX_BACK
+        self.offset = math.inf
+
+    def stamps(self, piece: Piece) -> tuple[float, float]:
+        """When to decode it, and when to show it."""
+        shown = decoded = self.shown + piece.arrived - self.arrived
+        if piece.shown is not None:
+            if not -MAX_BACK < piece.shown + self.offset - self.shown < MAX_AHEAD:
+                self.offset = shown - piece.shown
+            shown = piece.shown + self.offset
+            decoded = 0 if piece.decoded is None else min(piece.decoded + self.offset, shown)
+        self.arrived, self.decoded = piece.arrived, max(decoded, self.decoded + MIN_STEP)
+        self.shown = max(shown, self.decoded)
+        return self.decoded, self.shown
+
+
 class Segment:
     def __init__(self, path: Path, template: VideoStream, first: Piece) -> None:
         self.path, self.began, self.synced = path, first.arrived, first.arrived
-        self.last, self.tick = first, 0
+        self.clock = Clock(first)
         muxer, options = FORMATS[path.suffix]
         with ExitStack() as stack:
             self.file = stack.enter_context(path.open("xb"))
@@ -50,15 +71,9 @@ class Segment:
         return self.file.tell()
 
     def write(self, piece: Piece) -> None:
-        step = piece.arrived - self.last.arrived
-        if piece.decoded is not None and self.last.decoded is not None:
-            stated = piece.decoded - self.last.decoded
-            step = stated if 0 <= stated * TICKS < MAX_STEP else step
-        self.last, self.tick = piece, self.tick + max(round(step * TICKS), MIN_STEP)
-        held = 0 if piece.shown is None or piece.decoded is None else round((piece.shown - piece.decoded) * TICKS)
         packet = av.Packet(piece.data)
         packet.stream, packet.time_base, packet.is_keyframe = self.stream, Fraction(1, TICKS), piece.is_key
-        packet.dts, packet.pts = self.tick, self.tick + (held if 0 < held < MAX_STEP else 0)
+        packet.dts, packet.pts = (round(seconds * TICKS) for seconds in self.clock.stamps(piece))
         self.container.mux_one(packet)
         if piece.arrived - self.synced >= SYNC_SECONDS:
             self.synced = piece.arrived

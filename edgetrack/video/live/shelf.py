@@ -1,4 +1,4 @@
-"""One camera's recordings in a folder: their names, and which must go to make room."""
+"""One camera's rolling files in a folder: their names, and which must go to make room."""
 
 import re
 import time

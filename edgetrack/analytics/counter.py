@@ -68,7 +68,7 @@ class Counter:
             )
         self.class_names = class_names
         seen = self.objects.table["seen"]
-        events = self.settle(time, np.flatnonzero(seen < time - LOST_SECONDS))
+        events = self.settle(time, np.flatnonzero(seen < min(time - LOST_SECONDS, self.objects.time)))
         boxes = tracks.boxes / np.tile(self.zoom, 2)
         points = np.column_stack([(boxes[:, 0] + boxes[:, 2]) / 2, boxes[:, 3]])
         if self.size:  # feet below the picture are still in a zone that reaches its edge

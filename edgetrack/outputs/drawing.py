@@ -37,10 +37,8 @@ def draw_shape(image: np.ndarray, shape: Standing, scale: float, thickness: int)
     colour = LINE_COLOUR if shape.kind == Line.kind else ZONE_COLOUR
     cv2.polylines(image, [points.round().astype(np.int32)], shape.kind != Line.kind, colour, thickness, cv2.LINE_AA)
     if shape.kind == Line.kind:
-        middle = points.mean(0)
-        tail, tip = np.int32(
-            [middle, middle + np.multiply(Line(shape.name, shape.points).arrow, ARROW * scale)]
-        ).tolist()
+        middle, arrow = points.mean(0), np.array(Line(shape.name, shape.points).arrow)
+        tail, tip = np.array([middle, middle + ARROW * scale * arrow], int).tolist()
         cv2.arrowedLine(image, tail, tip, colour, thickness, cv2.LINE_AA, tipLength=0.35)
         text = f"{shape.name}: {shape.total('in')} in, {shape.total('out')} out"
     else:

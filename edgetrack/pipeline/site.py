@@ -43,7 +43,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise EdgetrackError(
             f"it is not valid TOML: {error}.\n"
-            "Give each key once, and put text in straight quotes: single ones, if it holds a backslash."
+            "Give each key once. Put straight quotes around text (single ones if it holds a backslash), and around "
+            "a name with spaces or accents."
         ) from error
 
 

@@ -103,6 +103,11 @@ def test_occupancy_entries_and_dwell():
     assert counter.snapshot()["zones"][0]["mean_dwell"] == 4
 
 
+def test_a_slow_camera_does_not_end_a_visit_between_its_frames():
+    counter = Counter(zones=[YARD])
+    assert sum(len(counter.update(frame(20 * number, {1: (300, 300)}))) for number in range(5)) == 1
+
+
 def test_a_hollow_in_a_zone_is_outside_it():
     horseshoe = "u=100,100,200,100,200,400,400,400,400,100,500,100,500,500,100,500"
     assert kinds(Counter(zones=[horseshoe]), walk((50, 200), (600, 200))) == ["enter", "leave"] * 2

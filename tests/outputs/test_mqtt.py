@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -91,6 +92,26 @@ with Gate(pathlib.Path(sys.argv[1]), broker=Broker.parse(sys.argv[2])) as gate:
         assert gate.total == 5
 
 
+@pytest.mark.soak
+def test_twenty_kills_of_the_broker(tmp_path):
+    delays = []
+    with Mosquitto(tmp_path) as server, server.listen() as heard:
+        with Gate(tmp_path, broker=Broker.parse(server.url)) as gate:
+            for kill in range(20):
+                gate.cross(50)
+                time.sleep(0.003 * kill)  # so that some kills land in the middle of a delivery
+                server.kill()
+                gate.cross(50)
+                time.sleep(0.3 * kill)
+                server.start()
+                back = time.monotonic()
+                wait(lambda: len(heard.events()) == gate.total)
+                delays.append(time.monotonic() - back)
+        print(f"Longest from the broker's return to the last event: {max(delays):.1f} s")
+        assert sorted(event["id"] for event in heard.events()) == list(range(1, 2001))
+    assert max(delays) < 5
+
+
 def test_the_outbox_holds_a_day_of_running_and_counts_what_it_drops(tmp_path):
     now = 0
 
@@ -122,11 +143,19 @@ def test_events_are_still_sent_while_the_outbox_cannot_grow(tmp_path):
     assert not troubles.messages()
 
 
-def test_a_damaged_outbox_is_set_aside(tmp_path):
-    (tmp_path / "outbox.sqlite").write_bytes(b"rubbish" * 1000)
+@pytest.mark.parametrize("offset", [0, 40_960])
+def test_a_damaged_outbox_is_set_aside(tmp_path, offset):
     box = outbox.Outbox(tmp_path / "outbox.sqlite", Troubles())
-    box.put([("gate", "first")])
-    assert not box.held
+    box.put([("gate", "x" * 1000)] * 100)
+    box.close()
+    with (tmp_path / "outbox.sqlite").open("rb+") as file:
+        file.seek(offset)
+        file.write(b"rubbish" * 1000)
+    box = outbox.Outbox(tmp_path / "outbox.sqlite", Troubles())
+    assert box.after(0, 100) == []
+    box.put([("gate", "new")])
+    assert [letter.text for letter in box.after(0, 100)] == ["new"]
+    assert (box.waiting, len(box.held)) == (1, 0)
     assert (tmp_path / "outbox.damaged").exists()
     box.close()
 

@@ -52,7 +52,10 @@ class State:
             saved = json.loads(self.path.read_bytes())
             if saved["format"] > FORMAT:
                 raise EdgetrackError(f"{self.path} was made by a newer edgetrack.\nUpgrade edgetrack here.")
-            for stream in saved["streams"].values():  # a trial, so that damage shows before anything is changed
+            # A trial, so that damage shows before anything is changed.
+            for mark in filter(None, (saved["events"], saved["counts"])):
+                bytes.fromhex(mark["after"])[: mark["offset"]]
+            for stream in saved["streams"].values():
                 Totals(stream["totals"])
                 Periods("", (), True).load(stream["periods"])
         except FileNotFoundError:

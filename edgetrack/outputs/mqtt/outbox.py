@@ -52,11 +52,15 @@ class Outbox:
         except sqlite3.OperationalError as error:
             raise EdgetrackError(f"cannot open {path}: {error}.\nName another folder with --state.") from error
         except sqlite3.DatabaseError:
-            self.database.close()
-            log.warning(
-                f"{path} is damaged. It is now {path.replace(path.with_suffix('.damaged'))}, and a new one starts."
-            )
-            self.open()
+            self.set_aside()
+
+    def set_aside(self) -> None:
+        """A worn SD card must not end the run. What cannot be read counts as dropped."""
+        self.database.close()
+        log.warning(f"{self.path} is damaged. It is now {self.path.replace(self.path.with_suffix('.damaged'))}.")
+        self.made = False
+        self.drop_through(self.last - len(self.held))
+        self.open()
 
     def open(self) -> None:
         self.database = sqlite3.connect(self.path, check_same_thread=False)
@@ -70,7 +74,8 @@ class Outbox:
             [(self.dropped,)] = self.database.execute("SELECT dropped FROM totals")
             for number, stamp in self.database.execute("SELECT number, stamp FROM events ORDER BY number DESC LIMIT 1"):
                 self.last, self.origin = number, self.clock() - stamp
-                self.done = self.deleted = self.after(0, 1)[0].number - 1
+                [(self.done,)] = self.database.execute("SELECT min(number) - 1 FROM events")
+                self.deleted = self.done
 
     @property
     def waiting(self) -> int:
@@ -87,8 +92,17 @@ class Outbox:
         number, letters = max(number, self.done), []
         if self.made:
             query = "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?"
-            letters = [Letter(*row) for row in self.database.execute(query, (number, count))]
+            try:
+                letters = [Letter(*row) for row in self.database.execute(query, (number, count))]
+            except sqlite3.OperationalError:  # locked, perhaps by someone who is looking into it
+                return []
+            except sqlite3.DatabaseError:
+                self.set_aside()
         return letters + list(islice((one for one in self.held if one.number > number), count - len(letters)))
+
+    def drop_through(self, number: int) -> None:
+        self.dropped += max(number - self.done, 0)
+        self.remove_through(number)
 
     def remove_through(self, number: int) -> None:
         self.done = max(self.done, number)
@@ -98,11 +112,10 @@ class Outbox:
     def tidy(self) -> None:
         """Drop the oldest of what is too old or too much, and free the space of all that is done."""
         done, oldest = self.done, self.clock() - self.origin - DAY
-        self.remove_through(self.last - (MOST_HELD if len(self.held) > MOST_HELD else MOST_STORED))
+        self.drop_through(self.last - (MOST_HELD if len(self.held) > MOST_HELD else MOST_STORED))
         while (first := self.after(0, 1)) and first[0].stamp < oldest:
-            self.remove_through(first[0].number)
+            self.drop_through(first[0].number)
         if self.done > done:
-            self.dropped += self.done - done
             self.troubles.report(
                 "The outbox", "the MQTT outbox is full, so its oldest events go.\nBring the broker back."
             )

@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
 from edgetrack.errors import EdgetrackError
 from edgetrack.tracking import Tracks
+
+
+class Scalable(Protocol):
+    """A decoded picture, converted to whatever size is asked for."""
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+    def rgb(self, size: tuple[int, int]) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -16,6 +26,9 @@ class Frame:
     tracks: Tracks
     class_names: Sequence[str] = field(repr=False)
     render: Callable[[], np.ndarray] | None = field(default=None, repr=False)
+    utc: float | None = None  # of a live frame: when it was decoded, in Unix seconds
+    delay: float | None = None  # of a live frame: the seconds from then until it had its tracks
+    picture: Scalable | None = field(default=None, repr=False)
 
     @property
     def labels(self) -> list[str]:

@@ -17,4 +17,4 @@ def command(
 ) -> None:
     """Track the people in a short clip that ships with edgetrack."""
     messages.print(CREDIT)
-    run.command(DEMO_CLIP, out=out or [Path("edgetrack-demo.mp4")], model=model, classes=["person"])
+    run.command([str(DEMO_CLIP)], out=out or [Path("edgetrack-demo.mp4")], model=model, classes=["person"])

@@ -1,79 +1,84 @@
-from contextlib import closing
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
+from typer.core import TyperCommand
 
-from edgetrack.cli.console import messages, progress_bar, results
-from edgetrack.cli.options import ModelOption, PrecisionOption, SizeOption
-from edgetrack.interrupts import HeldSignals
+from edgetrack.cli.options import MODEL_HELP, PrecisionOption, SizeOption
+from edgetrack.pipeline.settings import DEFAULT_HOLD, DEFAULT_TIMEOUT, Decoder, Site
 from edgetrack.tracking import DEFAULT_MEMORY
+
+SOURCES = "Video files, folders of frames, rtsp:// or http:// streams, USB cameras (0), csi://0 or GStreamer pipelines."
+OUT = "A .txt (MOTChallenge), .csv, .jsonl or .mp4 to write; {name} stands for the stream's name. Repeatable."
+EVERY = "Detect on every Nth frame. By default, the root of a file's frame rate, and auto for a camera."
+WAIT = "Wait for cameras that are down at the start. By default, only with --config."
+SERVE = "[HOST:PORT]"
+
+
+class Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer has no option whose value may be left out, so a bare --serve is given an empty one."""
+        after = [*args[1:], ""][: len(args)]
+        bare = [not re.fullmatch(r"\d{2,}|(http://)?[\w.:\[\]-]*:\d+/?", following) for following in after]
+        return super().parse_args(
+            ctx, [f"{arg}=" if arg == "--serve" and b else arg for arg, b in zip(args, bare, strict=True)]
+        )
 
 
 def command(
-    source: Annotated[Path | None, typer.Argument(help="A video file or a folder of frames.")] = None,
-    out: Annotated[
-        list[Path] | None, typer.Option(help="A .txt (MOTChallenge), .csv, .jsonl or .mp4 to write. Repeatable.")
-    ] = None,
-    model: ModelOption = "detr",
-    classes: Annotated[
-        list[str] | None, typer.Option(metavar="NAMES", help="Such as person,car. By default, all.")
-    ] = None,
+    sources: Annotated[list[str] | None, Argument(metavar="SOURCE...", help=SOURCES)] = None,
+    config: Annotated[Path | None, Option(metavar="SITE.toml", help="Cameras and options from a file.")] = None,
+    names: Annotated[list[str] | None, Option("--name", help="A name for each source, in order.")] = None,
+    out: Annotated[list[Path] | None, Option(help=OUT)] = None,
+    model: Annotated[str | None, Option(envvar="EDGETRACK_MODEL", help=f"{MODEL_HELP} [default: {Site.model}]")] = None,
+    classes: Annotated[list[str] | None, Option(metavar="NAMES", help="Such as person,car. By default, all.")] = None,
     precision: PrecisionOption = None,
     size: SizeOption = None,
-    detect_every: Annotated[
-        int | None, typer.Option(metavar="N", help="Detect on every Nth frame. By default, the root of the frame rate.")
-    ] = None,
-    max_frames: Annotated[int | None, typer.Option(metavar="N", help="Stop after N frames.")] = None,
-    fps: Annotated[
-        float | None, typer.Option(help="The frame rate, where the source states none or a wrong one.")
-    ] = None,
+    roi: Annotated[str | None, Option(metavar="X1,Y1,X2,Y2", help="Detect in this part of the picture alone.")] = None,
+    detect_every: Annotated[str | None, Option(metavar="N|auto", help=EVERY)] = None,
+    max_frames: Annotated[int | None, Option(metavar="N", help="Stop after N frames.")] = None,
+    fps: Annotated[float | None, Option(help="A file's frame rate, where it states none or a wrong one.")] = None,
     memory: Annotated[
-        int, typer.Option(metavar="N", help="Appearances remembered for each track; 0 for none.")
-    ] = DEFAULT_MEMORY,
-    detections: Annotated[
-        Path | None, typer.Option(help="Track saved detections instead of running the model.")
+        int | None,
+        Option(metavar="N", help=f"Appearances kept for each track; 0 for none. [default: {DEFAULT_MEMORY}]"),
     ] = None,
-    fill_gaps: Annotated[bool, typer.Option("--fill-gaps", help="Interpolate where a track was briefly lost.")] = False,
+    detections: Annotated[Path | None, Option(help="Track saved detections instead of running the model.")] = None,
+    fill_gaps: Annotated[bool | None, Option("--fill-gaps", help="Interpolate where a track was briefly lost.")] = None,
+    lines: Annotated[list[str] | None, Option("--line", metavar="NAME=X1,Y1,X2,Y2", help="Count crossings.")] = None,
+    zones: Annotated[
+        list[str] | None, Option("--zone", metavar="NAME=X1,Y1,X2,Y2,X3,Y3...", help="Count visits.")
+    ] = None,
+    groups: Annotated[list[str] | None, Option("--group", metavar="NAME=CLASSES", help="Count classes as one.")] = None,
+    drawn_at: Annotated[
+        str | None, Option(metavar="WxH", help="The picture that lines and zones were drawn on.")
+    ] = None,
+    events: Annotated[Path | None, Option(metavar="FILE.jsonl", help="Write each crossing, entry and exit.")] = None,
+    counts: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the counts of each 15 minutes.")] = None,
+    state: Annotated[Path | None, Option(metavar="FOLDER", help="Where totals and unsent events are kept.")] = None,
+    serve: Annotated[str | None, Option(metavar=SERVE, help="Serve the live page, /healthz and /metrics.")] = None,
+    mqtt: Annotated[str | None, Option(metavar="URL", envvar="EDGETRACK_MQTT", help="Publish to this broker.")] = None,
+    mqtt_ca: Annotated[Path | None, Option(metavar="FILE", help="The broker's own certificate authority.")] = None,
+    record: Annotated[Path | None, Option(metavar="FOLDER", help="Record cameras, without re-encoding.")] = None,
+    roll_minutes: Annotated[
+        float | None, Option(help=f"The length of each part of a live output. [default: {Site.roll_minutes}]")
+    ] = None,
+    keep_gb: Annotated[
+        float | None, Option(help=f"The most that each live output may hold. [default: {Site.keep_gb}]")
+    ] = None,
+    decoder: Annotated[Decoder | None, Option(help="For cameras. By default, GStreamer on a Jetson.")] = None,
+    timeout: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help=f"Silence that means a frozen camera. [default: {DEFAULT_TIMEOUT}]"),
+    ] = None,
+    hold: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help=f"A live frame's longest wait for the detector. [default: {DEFAULT_HOLD}]"),
+    ] = None,
+    wait: Annotated[bool | None, Option(help=WAIT)] = None,
 ) -> None:
-    """Track the objects in a video."""
-    from edgetrack.outputs.recorder import Recorder, is_movie
-    from edgetrack.outputs.summary import Summary
-    from edgetrack.pipeline.run import Options, Run
+    """Track and count the objects in videos and live cameras."""
+    flags = dict(locals())
+    from edgetrack.cli.run_site import run_site, site_of
 
-    out = out or []
-    options = Options(
-        model=model,
-        classes=",".join(classes) if classes else None,
-        precision=precision,
-        size=size,
-        detect_every=detect_every,
-        max_frames=max_frames,
-        fps=fps,
-        memory=memory,
-        detections=detections,
-        fill_gaps=fill_gaps,
-        images=any(map(is_movie, out)),
-    )
-    run = Run(source, options)
-    inputs = [*(run.source.files if run.source else []), *([detections] if detections else []), Path(model)]
-    recorder = Recorder(out, run.source, inputs)
-    run.load()
-    cadence = "every frame" if run.every == 1 else f"every {run.every} frames"
-    messages.print(f"Source: {source or detections}, taken as {run.fps:.4g} FPS, with detections {cadence}")
-    summary = Summary()
-    try:
-        with HeldSignals() as signals, recorder, closing(iter(run)) as frames, progress_bar() as progress:
-            bar = progress.add_task("", total=run.length)
-            for frame in frames:
-                recorder.write(frame)
-                summary.add(frame)
-                progress.update(bar, completed=frame.number, description=f"{summary.fps:.1f} FPS")
-                signals.deliver()
-    finally:
-        if summary.frames:
-            results.print(str(summary))
-    if not summary.frames:
-        messages.print(f"warning: {detections} holds no detections to track.")
-    if not out:
-        messages.print("Nothing was saved: add --out tracks.csv or --out tracks.mp4.")
+    run_site(site_of(**flags))

@@ -4,16 +4,19 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import av
 
 from edgetrack.errors import EdgetrackError
 from edgetrack.files import check_output, draft_of, put_in_place
 from edgetrack.frame import Frame
-from edgetrack.outputs.movie import MovieWriter
+from edgetrack.outputs.movie import Film, MovieWriter
 from edgetrack.outputs.tables import CsvWriter, JsonLinesWriter, MotWriter, drop_torn_line
 from edgetrack.video.sources import Source
+
+if TYPE_CHECKING:
+    from edgetrack.analytics import Counter
 
 log = logging.getLogger("edgetrack")
 
@@ -28,12 +31,21 @@ def is_movie(path: Path) -> bool:
     return path.suffix.lower() == ".mp4"
 
 
+def checked(paths: Iterable[Path], inputs: Sequence[Path]) -> list[Path]:
+    """Each file once, however it is spelt."""
+    paths = list(paths)
+    for path in paths:
+        check_output(path, [*TABLES, ".mp4"], inputs)
+    return list({path.resolve(): path for path in paths}.values())
+
+
 class Output:
-    def __init__(self, path: Path, source: Source | None) -> None:
+    def __init__(self, path: Path, source: Source | None, counter: "Counter | None") -> None:
         self.path, self.draft = path, draft_of(path)
         self.frames, self.torn = 0, False
         with self.guarded():
-            movie = MovieWriter(self.draft, source) if source and is_movie(path) else None
+            film = source and Film(source.size, source.fps, source.pixel_shape)
+            movie = MovieWriter(self.draft, film, counter) if film and is_movie(path) else None
             self.writer = movie or TABLES[path.suffix.lower()](self.draft)
 
     @contextmanager
@@ -73,20 +85,20 @@ class Output:
 
 
 class Recorder:
-    def __init__(self, paths: Iterable[Path], source: Source | None, inputs: Sequence[Path]) -> None:
+    def __init__(
+        self, paths: Iterable[Path], source: Source | None, inputs: Sequence[Path], counter: "Counter | None" = None
+    ) -> None:
         """Only checks the paths; entering opens the files."""
-        paths = list(paths)
-        for path in paths:
-            check_output(path, [*TABLES, ".mp4"], inputs)
+        self.paths, self.source, self.counter = checked(paths, inputs), source, counter
+        for path in self.paths:
             if is_movie(path) and source is None:
                 raise EdgetrackError(f"{path} needs pictures to draw on.\nName the video too.")
-        self.paths, self.source = {path.resolve(): path for path in paths}.values(), source
         self.outputs: list[Output] = []
 
     def __enter__(self) -> "Recorder":
         with ExitStack() as opened:
             for path in self.paths:
-                self.outputs.append(Output(path, self.source))
+                self.outputs.append(Output(path, self.source, self.counter))
                 opened.push(self.outputs[-1].finish)
             self.opened = opened.pop_all()
         return self

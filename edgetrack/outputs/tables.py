@@ -13,10 +13,10 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def records(frame: Frame) -> Iterator[tuple]:
-    tracks = frame.tracks
+    tracks, time = frame.tracks, round(frame.time, 6) if frame.utc is None else round(frame.utc, 3)
     scores, boxes = tracks.scores.astype(float).round(3).tolist(), tracks.boxes.astype(float).round(2).tolist()
     for number, label, score, box in zip(tracks.ids.tolist(), frame.labels, scores, boxes, strict=True):
-        yield frame.number, round(frame.time, 6), number, label, score, *box
+        yield frame.number, time, number, label, score, *box
 
 
 def drop_torn_line(path: Path) -> None:
@@ -28,6 +28,9 @@ def drop_torn_line(path: Path) -> None:
 class TextWriter:
     def __init__(self, path: Path) -> None:
         self.file = path.open("w", encoding="utf-8", newline="")
+
+    def flush(self) -> None:
+        self.file.flush()
 
     def close(self) -> None:
         self.file.close()

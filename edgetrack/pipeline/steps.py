@@ -8,6 +8,8 @@ from itertools import islice
 
 import numpy as np
 
+from edgetrack.pipeline.region import Region
+from edgetrack.pipeline.shared_engine import Lane
 from edgetrack.pipeline.upstream import until_failure
 from edgetrack.runtime.engine import Engine, Outputs
 from edgetrack.runtime.postprocess import Detections
@@ -32,16 +34,19 @@ class Step:
 Steps = Generator[Step, None, None]
 
 
-def read_steps(source: Source, limit: int | None, every: int, rgb: Size, gray: Size, keep_pictures: bool) -> Steps:
+def read_steps(
+    source: Source, region: Region, limit: int | None, every: int, rgb: Size, gray: Size, keep_pictures: bool
+) -> Steps:
     with closing(source.pictures()) as pictures:
         for index, picture in enumerate(islice(pictures, limit)):
-            step = Step(picture.number, picture.time, picture if keep_pictures else None, picture.gray(gray))
+            crop = region.crop(picture.size)
+            step = Step(picture.number, picture.time, picture if keep_pictures else None, picture.gray(gray, crop))
             if index % every == 0:
-                step.rgb = picture.rgb(rgb)
+                step.rgb = picture.rgb(rgb, crop)
             yield step
 
 
-def detect(steps: Steps, engine: Engine, letterbox: Letterbox, decode: Callable[[Outputs], Detections]) -> Steps:
+def detect(steps: Steps, engine: Engine | Lane, letterbox: Letterbox, decode: Callable[[Outputs], Detections]) -> Steps:
     """Keeps the engine full, and passes the steps on in order."""
     waiting: deque[Step] = deque()
     in_flight = 0

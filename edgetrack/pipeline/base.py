@@ -1,0 +1,60 @@
+"""What a run on a file and a run on a camera have in common."""
+
+import atexit
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
+
+from edgetrack.frame import Frame
+from edgetrack.pipeline.engines import EngineOrder, find
+from edgetrack.pipeline.options import Options
+from edgetrack.pipeline.region import size_of
+from edgetrack.pipeline.settings import parse_roi
+from edgetrack.pipeline.shared_engine import SharedEngine
+from edgetrack.runtime.engine import Engine
+from edgetrack.runtime.settings import Size
+
+log = logging.getLogger("edgetrack")
+
+
+class BaseRun(ABC):
+    """Checks all that it can at once. The engine loads, and the work starts, when the frames are first read."""
+
+    class_names: Sequence[str]
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.roi = None if options.roi is None else parse_roi(options.roi)
+        self.order: EngineOrder | None = None
+        self.engine: Engine | None = None
+        self.size: Size | None = None  # of the first picture, which all boxes are in
+        self.length = options.max_frames
+        self.detections = 0  # pictures that the detector has seen
+
+    def order_engine(self) -> None:
+        options, picture = self.options, size_of(self.roi) if self.roi else self.size
+        self.order = EngineOrder.settle(find(str(options.model)), options.precision, options.network_size, picture)
+        self.class_names = self.order.card.classes
+
+    def load(self) -> None:
+        if self.order and self.engine is None:
+            log.info(f"Engine: {self.order}")
+            self.engine = self.load_engine(self.order)
+
+    def load_engine(self, order: EngineOrder) -> Engine:
+        return order.load()
+
+    def __iter__(self) -> Generator[Frame, None, None]:
+        with ExitStack() as cleanup:
+            atexit.register(cleanup.close)  # a run left half read must stop its threads before Python freezes them
+            cleanup.callback(atexit.unregister, cleanup.close)
+            self.load()
+            engine, self.engine = self.engine, None
+            if engine:
+                cleanup.callback(engine.close)
+            yield from cleanup.enter_context(closing(self.frames(engine, None)))
+
+    @abstractmethod
+    def frames(self, engine: Engine | None, shared: SharedEngine | None) -> Generator[Frame, None, None]:
+        """Track with an engine that the caller closes, through `shared` if other streams use it too."""

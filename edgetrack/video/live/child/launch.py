@@ -1,5 +1,6 @@
 """The text of GStreamer's pipelines. A Jetson's differ from other machines' only in the names of the elements."""
 
+import math
 import re
 
 from edgetrack.errors import EdgetrackError
@@ -52,7 +53,8 @@ def for_own(order: Order) -> str:
 def ending(order: Order, in_hardware: bool, in_real_time: bool = False) -> str:
     caps = "video/x-raw,format=I420"
     if order.largest:
-        width, height = (max(side + side % 2, 16) for side in order.largest)
+        # With such sides, no plane's rows are padded, so no scaler can differ on how.
+        width, height = math.ceil(order.largest[0] / 16) * 16, max(math.ceil(order.largest[1] / 2) * 2, 16)
         caps += f",width=[2,{width}],height=[2,{height}]"
     sink = f"appsink name=edgetrack_frames max-buffers=1 enable-last-sample=false sync={str(in_real_time).lower()}"
     return f"{JETSON_SCALER if in_hardware else SOFTWARE_SCALER} ! {caps} ! {sink}"

@@ -4,10 +4,10 @@ import socket
 from collections.abc import Callable, Mapping, Sequence
 
 from edgetrack.errors import needs_extra
-from edgetrack.frame import Frame
+from edgetrack.frame import Frame, Scalable
 from edgetrack.outputs.page.access import Access
 from edgetrack.outputs.page.address import joined, listen, parse_address
-from edgetrack.outputs.page.pictures import Pictures, Scalable
+from edgetrack.outputs.page.pictures import Pictures
 from edgetrack.outputs.page.status import Reports, StreamStatus
 
 

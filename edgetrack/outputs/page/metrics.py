@@ -11,7 +11,7 @@ from edgetrack.outputs.page.status import Reports
 OF_A_STREAM = {  # the metric: its field of StreamStatus, and its meaning
     "fps": ("fps", "Frames given tracks each second."),
     "detector_fps": ("detector_fps", "Frames that the detector sees each second."),
-    "delay_seconds": ("delay", "From a decoded frame to its tracks."),
+    "delay_seconds": ("delay", "From a decoded frame to its tracks: the recent 95th percentile."),
     "frames_total": ("frames", "Frames given tracks."),
     "dropped_frames_total": ("dropped", "Frames passed over for newer ones."),
     "reconnects_total": ("reconnects", "Times that the source was opened again."),

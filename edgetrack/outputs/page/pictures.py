@@ -3,23 +3,14 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
 
 import cv2
-import numpy as np
 
-from edgetrack.frame import Frame
+from edgetrack.frame import Frame, Scalable
 
 LONGEST_SIDE, QUALITY = 960, 75
 SHORTEST_LIFE, LONGEST_LIFE = 0.05, 1.0  # seconds for which a JPEG is handed out, though newer frames have come
 SHARE_OF_A_CORE = 0.2
-
-
-class Scalable(Protocol):
-    @property
-    def size(self) -> tuple[int, int]: ...
-
-    def rgb(self, size: tuple[int, int]) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ SINGLE_PATHS = {
 
 for variable, patterns in SEARCH_PATHS.items():
     if folders := [str(folder) for pattern in patterns for folder in TOOLS.glob(pattern)]:
-        os.environ[variable] = os.pathsep.join(filter(None, [*folders, os.environ.get(variable)]))
+        os.environ[variable] = os.pathsep.join(filter(None, [os.environ.get(variable), *folders]))
 for variable, pattern in SINGLE_PATHS.items():
     for path in TOOLS.glob(pattern):
         os.environ[variable] = str(path)

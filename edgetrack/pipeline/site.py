@@ -14,7 +14,7 @@ from edgetrack.pipeline.settings import Camera, Site
 from edgetrack.pipeline.site_values import Values
 from edgetrack.video.live.redaction import redact
 
-LARGEST = 256 * 1024  # bytes
+LARGEST = 256 * 1024  # characters
 SITE_KEYS = get_type_hints(Site)
 CAMERA_KEYS = get_type_hints(Camera, localns={"Line": Line, "Zone": Zone})
 SINGULARS = {"camera": "cameras", "line": "lines", "zone": "zones", "group": "groups"}  # as the flags are spelt
@@ -31,11 +31,11 @@ def read_site(path: Path) -> Site:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as file:
+        with path.open(encoding="utf-8-sig") as file:
             content = file.read(LARGEST + 1)
         if len(content) > LARGEST:
             raise EdgetrackError(f"it is larger than {LARGEST // 1024} kB.\nCheck that this is the site file.")
-        return tomli.loads(content.decode("utf-8-sig"))
+        return tomli.loads(content.replace("\N{NO-BREAK SPACE}", " "))  # as pasted from a web page
     except OSError as error:
         raise EdgetrackError(f"cannot read it: {error.strerror}.\nCheck the path that --config has.") from error
     except UnicodeDecodeError as error:

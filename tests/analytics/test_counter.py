@@ -92,6 +92,13 @@ def test_two_labels_on_one_object_count_once_and_two_objects_twice():
     assert kinds(Counter([DOOR]), handed_over) == ["in"]
 
 
+@pytest.mark.parametrize(("width", "height", "entries"), [(40, 50, 1), (12, 40, 2)])
+def test_half_of_a_car_is_the_car_but_a_small_thing_before_it_is_not(width, height, entries):
+    both = frame(0, {1: (300, 300, "car"), 2: (300, 300, "truck")})
+    both.tracks.boxes[1] = 300 - width / 2, 300 - height, 300 + width / 2, 300
+    assert len(Counter(zones=[YARD]).update(both)) == entries
+
+
 def test_occupancy_entries_and_dwell():
     counter = Counter(zones=[YARD])
     stay = [{1: (205 + 8 * (-1) ** n, 300), 2: (300, 350)} for n in range(41)]  # the first dithers on the outline

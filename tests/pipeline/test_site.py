@@ -57,7 +57,7 @@ def test_a_whole_site(read, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        GATE + 'line = "door=1,2,3,4"',
+        GATE.replace("\n", "\r") + 'line\N{NO-BREAK SPACE}= "door=1,2,3,4"',
         "\N{BYTE ORDER MARK}" + GATE.replace("\n", "\r\n") + '[cameras.gate.lines]\r\ndoor = "1, 2, 3, 4"',
         GATE.replace("[cameras.gate]", '[[camera]]\nName = "gate"') + "lines = {door = [1.0, 2, 3, 4]}",
         GATE.replace("[cameras.gate]", 'name = "gate"') + 'lines = ["door=1,2,3,4"]',

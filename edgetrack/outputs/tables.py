@@ -9,6 +9,7 @@ from pathlib import Path
 from edgetrack.frame import Frame
 
 COLUMNS = ("frame", "time", "id", "class", "score", "x1", "y1", "x2", "y2")
+LONGEST_LINE = 1 << 16
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -21,8 +22,8 @@ def records(frame: Frame) -> Iterator[tuple]:
 
 def drop_torn_line(path: Path) -> None:
     with path.open("rb+") as file:
-        start = file.seek(max(file.seek(0, os.SEEK_END) - (1 << 16), 0))
-        file.truncate(start + file.read().rfind(b"\n") + 1)
+        start = file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_LINE, 0))
+        file.truncate(start + file.read(LONGEST_LINE).rfind(b"\n") + 1)
 
 
 class TextWriter:

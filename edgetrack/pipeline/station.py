@@ -69,10 +69,12 @@ class Station:
 
     def check_fit(self) -> None:
         site, streams = self.site, self.streams
-        if (site.events or site.counts) and not any(stream.counter.shapes for stream in streams):
+        if (site.events or site.counts or site.mqtt) and not any(stream.counter.shapes for stream in streams):
             log.warning("there is no line or zone, so nothing will be counted. Add --line or --zone.")
         if any(stream.camera.record for stream in streams) and not any(stream.live for stream in streams):
             raise EdgetrackError("--record is for cameras.\nLeave it out, or use --out with an .mp4.")
+        if not (1 / 60 <= site.roll_minutes <= 1440 and 1e-4 <= site.keep_gb <= 1e6):
+            raise EdgetrackError("--roll-minutes or --keep-gb is out of range.\nChoose up to 1440, and 0.0001 or more.")
         if site.mqtt_ca and site.mqtt is None:
             raise EdgetrackError("--mqtt-ca needs a broker.\nAdd --mqtt.")
 

@@ -48,7 +48,7 @@ class Service:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
-        print(self.said)
+        print(self.said[-2000:])
 
     @property
     def said(self):

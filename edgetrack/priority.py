@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-NICENESS = 10  # about a tenth of an ordinary thread's share, where the cores are short
+NICENESS = 5  # a third of an ordinary thread's share; much less, and other programs could starve the detector
 
 
 def thread_ids() -> set[int]:

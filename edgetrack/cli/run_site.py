@@ -46,9 +46,8 @@ def site_of(sources: list[str] | None, names: list[str] | None, config: Path | N
 def run_site(site: Site) -> None:
     station = Station(site)
     streams = station.streams
-    station.load()
     try:
-        with HeldSignals() as signals, station, progress_bar() as progress:
+        with station.loaded(), HeldSignals() as signals, station.running(), progress_bar() as progress:
             bars = [progress.add_task("", total=stream.run.length) for stream in streams]
             while station.turn(TURN_SECONDS):
                 for bar, stream in zip(bars, streams, strict=True):

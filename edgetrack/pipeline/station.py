@@ -3,11 +3,11 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from edgetrack.errors import EdgetrackError
 from edgetrack.frame import Frame
@@ -31,7 +31,7 @@ STUCK_SECONDS = 30
 
 
 class Station:
-    """Checks all that it can at once. After `load`, entering starts the streams, and `turn` watches them."""
+    """Checks all that it can at once. Within `loaded` and then `running`, call `turn` while it says so."""
 
     def __init__(self, site: Site) -> None:
         cameras = named(site.cameras)
@@ -78,11 +78,11 @@ class Station:
         if site.mqtt_ca and site.mqtt is None:
             raise EdgetrackError("--mqtt-ca needs a broker.\nAdd --mqtt.")
 
-    def load(self) -> None:
-        """The engine, at the size that every stream would choose for itself; where they differ, at the usual size."""
+    def load_engine(self) -> Engine | None:
+        """At the size that every stream would choose for itself; where they differ, at the usual size."""
         runs = [stream.run for stream in sorted(self.streams, key=lambda stream: not stream.live) if stream.run.order]
         if not runs:
-            return
+            return None
         order = runs[0].order
         assert order
         if any(run.order and run.order.card.size != order.card.size for run in runs):
@@ -90,36 +90,37 @@ class Station:
         for run in runs:
             run.order = order
         runs[0].load()
-        self.engine = runs[0].engine
+        return runs[0].engine
 
-    def __enter__(self) -> "Station":
-        with ExitStack() as opened:
-            opened.enter_context(self.watchdog)
+    @contextmanager
+    def loaded(self) -> Iterator[None]:
+        """The page comes first, since a first build of the engine takes minutes."""
+        with self.watchdog, ExitStack() as opened:
             if self.page:
                 log.info(f"Page: {opened.enter_context(self.page).url}")
-            if engine := self.engine:
-                opened.callback(engine.close)
-            opened.enter_context(self.ledger)
-            live = any(stream.live for stream in self.streams)
-            if engine and (live or len(self.streams) > 1):
-                self.shared = opened.enter_context(SharedEngine(engine, prompt=live))
+            self.engine = self.load_engine()
+            if self.engine:
+                opened.callback(self.engine.close)
+            yield
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        live, several = any(stream.live for stream in self.streams), len(self.streams) > 1
+        with self.ledger, ExitStack() as opened:
+            if self.engine and (live or several):
+                self.shared = opened.enter_context(SharedEngine(self.engine, prompt=live))
             threads: list[threading.Thread] = []
             opened.callback(self.stop, threads)
             for stream, tally in zip(self.streams, self.tallies, strict=True):
-                log.info(f"{stream.name if len(self.streams) > 1 else 'Source'}: {stream.describe()}")
-                sinks = tally.update, partial(self.show, stream.name)
-                work = partial(self.work, stream, engine, sinks)
-                threads.append(threading.Thread(target=work, name=f"edgetrack {stream.name}", daemon=True))
-                threads[-1].start()
+                log.info(f"{stream.name if several else 'Source'}: {stream.describe()}")
+                work = partial(self.work, stream, (tally.update, partial(self.show, stream.name)))
+                (thread := threading.Thread(target=work, name=f"edgetrack {stream.name}", daemon=True)).start()
+                threads.append(thread)
             self.watchdog.ready()
-            self.opened = opened.pop_all()
-        return self
+            yield
 
-    def __exit__(self, *failure: Any) -> None:
-        self.opened.__exit__(*failure)
-
-    def work(self, stream: Stream, engine: Engine | None, sinks: Sequence[Callable[[Frame], object]]) -> None:
-        stream.work(engine, self.shared, sinks)
+    def work(self, stream: Stream, sinks: Sequence[Callable[[Frame], object]]) -> None:
+        stream.work(self.engine, self.shared, sinks)
         self.ended.set()
 
     def stop(self, threads: list[threading.Thread]) -> None:

@@ -1,6 +1,6 @@
 """Four streams for half an hour, with every output on and a viewer watching."""
 
-import resource
+import re
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,10 +19,10 @@ MINUTES, WARM_UP_MINUTES, NAMES = 30, 3, "abcd"
 
 
 def megabytes(pid):
-    """What the process and its capture processes hold in memory."""
+    """What the process and its capture processes hold, but for pages of files, which the kernel takes at will."""
     children = [child for task in Path(f"/proc/{pid}/task").glob("*/children") for child in read(task).split()]
-    pages = read(Path(f"/proc/{pid}/statm")).split()[1:2]
-    return sum(map(int, pages)) * resource.getpagesize() / 1e6 + sum(map(megabytes, children))
+    sizes = re.findall(r"(?:RssAnon|RssShmem|VmSwap):\s*(\d+) kB", read(Path(f"/proc/{pid}/status")))
+    return sum(map(int, sizes)) * 1024 / 1e6 + sum(map(megabytes, children))
 
 
 def read(path):

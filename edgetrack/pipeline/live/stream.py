@@ -52,7 +52,7 @@ class LiveStream(Stream):
     def status(self) -> StreamStatus:
         health, status = self.run.camera.health, super().status()
         if health.problem and not self.ended:
-            status = replace(status, state="down", detail=health.problem)
+            status = replace(status, state="down", detail=health.problem, fps=0, detector_fps=0)
         return replace(status, dropped=health.dropped, reconnects=health.reconnects)
 
     def report(self) -> list[str]:

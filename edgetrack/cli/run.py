@@ -51,7 +51,7 @@ def command(
     ] = None,
     groups: Annotated[list[str] | None, Option("--group", metavar="NAME=CLASSES", help="Count classes as one.")] = None,
     drawn_at: Annotated[
-        str | None, Option(metavar="WxH", help="The picture that lines and zones were drawn on.")
+        str | None, Option(metavar="WxH", help="The picture that lines, zones and --roi refer to.")
     ] = None,
     events: Annotated[Path | None, Option(metavar="FILE.jsonl", help="Write each crossing, entry and exit.")] = None,
     counts: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the counts of each 15 minutes.")] = None,

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("edgetrack")
 
 SYNC_SECONDS, RETRY_SECONDS = 1.0, 5.0
-WAITING_PICTURES, WAITING_ROWS = 8, 3000  # frames; past these, a slow encoder or disk loses some
+WAITING_PICTURES, WAITING_ROWS = 15, 3000  # frames; past these, a slow encoder or disk loses some
 PARTS = 10  # at least so many fit in the size limit
 
 
@@ -42,7 +42,7 @@ class RollingFile:
         self.writer: MovieWriter | MotWriter | CsvWriter | JsonLinesWriter | None = None
         self.problem: str | None = None
         self.opened = self.synced = self.retry_at = 0.0
-        self.skipped = 0
+        self.skipped, self.stopping = 0, False
         self.thread = threading.Thread(target=self.work, name=f"edgetrack {path.name}", daemon=True)
 
     def write(self, frame: Frame) -> None:
@@ -56,12 +56,11 @@ class RollingFile:
     def work(self) -> None:
         if is_movie(self.name):
             give_way(threading.get_native_id())
-        while True:
+        while not (self.stopping and self.queue.empty()):
             try:
                 with suppress(Empty):
-                    if (frame := self.queue.get(timeout=SYNC_SECONDS)) is None:
-                        break
-                    self.put(frame)
+                    if frame := self.queue.get(timeout=SYNC_SECONDS):
+                        self.put(frame)
                 if self.writer and time.monotonic() - self.synced >= SYNC_SECONDS:
                     self.sync()
             except (OSError, av.FFmpegError) as error:
@@ -158,6 +157,8 @@ class LiveRecorder:
 
     def __exit__(self, *_: object) -> None:
         for file in self.files:
-            file.queue.put(None)
+            file.stopping = True
+            with suppress(Full):
+                file.queue.put_nowait(None)  # wakes it
         for file in self.files:
             file.thread.join()

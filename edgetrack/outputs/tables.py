@@ -20,6 +20,11 @@ def records(frame: Frame) -> Iterator[tuple]:
         yield frame.number, time, number, label, score, *box
 
 
+def as_text(cell: str) -> str:
+    """The apostrophe keeps a spreadsheet from running a name as a formula."""
+    return "'" * cell.startswith(FORMULA_STARTS) + cell
+
+
 def drop_torn_line(path: Path) -> None:
     with path.open("rb+") as file:
         start = file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_LINE, 0))
@@ -52,10 +57,8 @@ class CsvWriter(TextWriter):
         self.table.writerow(COLUMNS)
 
     def write(self, frame: Frame) -> None:
-        # The apostrophe keeps a spreadsheet from running a class's name as a formula.
         self.table.writerows(
-            (number, time, track, "'" * label.startswith(FORMULA_STARTS) + label, *rest)
-            for number, time, track, label, *rest in records(frame)
+            (number, time, track, as_text(label), *rest) for number, time, track, label, *rest in records(frame)
         )
 
 

@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 
+from edgetrack.analytics.shapes import parse_picture_size
 from edgetrack.frame import Frame
 from edgetrack.pipeline.engines import EngineOrder, find
 from edgetrack.pipeline.options import Options
-from edgetrack.pipeline.region import size_of
+from edgetrack.pipeline.region import Region, size_of
 from edgetrack.pipeline.settings import parse_roi
 from edgetrack.pipeline.shared_engine import SharedEngine
 from edgetrack.runtime.engine import Engine
@@ -28,9 +29,17 @@ class BaseRun(ABC):
         self.roi = None if options.roi is None else parse_roi(options.roi)
         self.order: EngineOrder | None = None
         self.engine: Engine | None = None
-        self.size: Size | None = None  # of the first picture, which all boxes are in
+        self.region: Region | None = None  # from the first picture on
         self.length = options.max_frames
         self.detections = 0  # pictures that the detector has seen
+
+    @property
+    def size(self) -> Size | None:
+        """Of the first picture. All boxes are in its pixels."""
+        return self.region.whole if self.region else None
+
+    def region_of(self, picture: Size) -> Region:
+        return Region(picture, self.roi, parse_picture_size(self.options.drawn_at))
 
     def order_engine(self) -> None:
         options, picture = self.options, size_of(self.roi) if self.roi else self.size

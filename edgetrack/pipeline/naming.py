@@ -56,6 +56,10 @@ def filled(path: Path, name: str) -> Path:
 
 
 def check_no_file_is_shared(site: Site, cameras: Sequence[Camera]) -> None:
+    if SLOT in f"{site.events} {site.counts}":
+        raise EdgetrackError(
+            f"all streams share --events and --counts, which name each row's stream.\nLeave out {SLOT}."
+        )
     owners = {
         os.path.realpath(path): flag for flag, path in (("--events", site.events), ("--counts", site.counts)) if path
     }

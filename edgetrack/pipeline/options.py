@@ -35,6 +35,7 @@ class Options:
     detections: str | PathLike[str] | None = None
     fill_gaps: bool = False
     roi: Sequence[float] | str | None = None
+    drawn_at: str | None = None
     decoder: Decoder = "auto"
     timeout: float = DEFAULT_TIMEOUT
     hold: float = DEFAULT_HOLD

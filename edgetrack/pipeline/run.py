@@ -16,7 +16,6 @@ from edgetrack.pipeline.follow import follow
 from edgetrack.pipeline.gaps import fill_gaps
 from edgetrack.pipeline.options import LIMITS
 from edgetrack.pipeline.options import Options as Options
-from edgetrack.pipeline.region import Region
 from edgetrack.pipeline.shared_engine import Lane, SharedEngine
 from edgetrack.pipeline.steps import Steps, detect, read_steps
 from edgetrack.runtime.card import class_numbers
@@ -47,8 +46,7 @@ class Run(BaseRun):
         super().__init__(options)
         self.source: Source | None = None if source is None else open_source(Path(source), options.fps)
         self.saved: Saved | None = None
-        self.region = self.source and Region(self.source.size, self.roi)
-        self.size = self.source.size if self.source else None
+        self.region = self.region_of(self.source.size) if self.source else None
         if options.detections is not None:
             from edgetrack.pipeline import saved
 

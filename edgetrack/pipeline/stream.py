@@ -118,7 +118,7 @@ class Stream(ABC):
             delay=delays[int(0.95 * len(delays))] if delays else 0,
             frames=self.summary.frames,
             shapes=self.counter.standings(),
-            roi=self.run.roi,
+            roi=self.run.region.roi if self.run.region else self.run.roi,
         )
 
     def report(self) -> list[str]:

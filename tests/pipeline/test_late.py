@@ -65,7 +65,7 @@ def test_a_box_that_is_passed_in_front_stays_behind_and_keeps_its_id():
 
     for tracks in list(tracked([painted(*boxes(index)) for index in range(50)], seen, 5, 6))[6:]:
         assert tracks.ids.tolist() == [1, 2]
-        assert np.abs(tracks.boxes[0] - boxes(0)[0]).max() < 12  # the one in front moves by 200
+        assert np.abs(tracks.boxes[0] - boxes(0)[0]).max() < 4
 
 
 def test_a_box_grows_with_an_object_that_comes_nearer():

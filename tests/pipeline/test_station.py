@@ -47,8 +47,9 @@ def test_a_cut_off_file_harms_no_other(site, clip):
     assert len(Path("cut.txt").read_text().splitlines()) < len(Path("clip.txt").read_text().splitlines()) == 100
 
 
-def test_a_region_sees_only_its_part_and_reports_in_the_whole_picture(finder, clip):
-    for frame in edgetrack.track(clip, model=finder, roi=(320, 240, 100, 150), max_frames=20):
+@pytest.mark.parametrize("region", [{"roi": (320, 240, 100, 150)}, {"roi": "200,300,640,480", "drawn_at": "640x480"}])
+def test_a_region_sees_only_its_part_and_reports_in_the_whole_picture(finder, clip, region):
+    for frame in edgetrack.track(clip, model=finder, max_frames=20, **region):
         assert frame.labels == ["green"]
         assert np.abs(frame.tracks.boxes - scenes.true_boxes(frame.number - 1)["green"]).max() < 4
     assert frame.image.shape == (240, 320, 3)
@@ -59,6 +60,7 @@ def test_a_region_sees_only_its_part_and_reports_in_the_whole_picture(finder, cl
     [
         (2, {"out": [Path("tracks.csv")]}, "would both write"),
         (1, {"out": [Path("a.jsonl")], "events": Path("./a.jsonl")}, "would both write"),
+        (2, {"counts": Path("{name}.csv")}, "all streams share"),
         (2, {"names": ["a", "A"]}, "two streams are named"),
         (2, {"names": ["a"]}, "one --name for each"),
         (1, {"names": ["../up"]}, "cannot name a stream"),

@@ -9,7 +9,7 @@ from typing import Any
 from edgetrack.analytics import Event, Line, Zone
 from edgetrack.analytics.totals import Totals
 from edgetrack.outputs.ledger.records import utc_text
-from edgetrack.outputs.tables import FORMULA_STARTS
+from edgetrack.outputs.tables import as_text
 
 PERIOD = 900
 OUTAGE_SECONDS = 3.0  # a longer wait for a frame is an outage
@@ -99,10 +99,6 @@ class Periods:
     def load(self, saved: Mapping[str, Any]) -> None:
         self.next = saved["next"]
         self.open = {start: Period(Totals(rows), peaks, watched) for start, rows, peaks, watched in saved["open"]}
-
-
-def as_text(cell: str) -> str:
-    return "'" * cell.startswith(FORMULA_STARTS) + cell
 
 
 def csv_line(cells: list[Any]) -> str:

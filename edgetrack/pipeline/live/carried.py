@@ -7,10 +7,12 @@ import numpy as np
 
 from edgetrack.tracking import Tracks
 from edgetrack.tracking.boxes import hidden_share
-from edgetrack.video.flow import Flow, follow_points, grid
+from edgetrack.video.flow import WINDOW, Flow, follow_points, grid
 
 POINTS = grid(np.linspace(0.3, 0.7, 4), np.linspace(0.08, 0.7, 5))
 PAIRS = np.triu_indices(len(POINTS), 1)
+POWER = 2
+REACH = WINDOW[0] / 2  # pixels of the grey picture from which an edge that moves drags a point
 MIN_POINTS = 4
 MOST_GROWTH = 0.9  # in log size, each second
 VELOCITY_SECONDS = 0.15  # the time over which velocity is averaged
@@ -63,7 +65,7 @@ class Carried:
         starts = corners[:, None] + sizes[:, None] * POINTS
         ends, found = follow_points(*grays, starts * flow.scale)
         ends = ends / flow.scale
-        clear = found & ~self.covered(starts)
+        clear = found & ~self.covered(starts, REACH / flow.scale)
         in_sight = clear.sum(1) >= MIN_POINTS
         # One that is always covered, such as a child in arms, is best off with whatever moves there.
         used = np.where((in_sight | (self.blind <= HIDDEN_SECONDS))[:, None], clear, found)
@@ -79,19 +81,22 @@ class Carried:
         zoom = np.exp(growth.clip(-MOST_GROWTH * seconds, MOST_GROWTH * seconds))
         boxes = (self.boxes - np.tile(middles, 2)) * zoom + np.tile(middles + shifts, 2)
 
-        weight = np.where(np.isfinite(self.blind), seconds / (seconds + VELOCITY_SECONDS), 1)[:, None]
+        # The last points in view of a box that is going behind another are the likeliest to be dragged.
+        weight = used.mean(1) ** POWER * seconds / (seconds + VELOCITY_SECONDS)
+        weight = np.where(np.isfinite(self.blind), weight, 1)[:, None]
         velocity = self.velocity + weight * (shifts - expected) / seconds
         velocity[~followed] *= np.exp(-seconds / FADE_SECONDS)
         blind = np.where(in_sight, 0, self.blind + seconds)
         return replace(self, boxes=boxes, velocity=velocity, blind=blind, unseen=self.unseen + seconds)
 
-    def covered(self, points: np.ndarray) -> np.ndarray:
-        """Which of each box's points lie in a detected box of its class that ends lower, and so stands in front."""
+    def covered(self, points: np.ndarray, margin: np.ndarray) -> np.ndarray:
+        """Which of each box's points lie at a detected box of its class that ends lower, and so stands in front."""
         boxes, covered = self.boxes, np.zeros(points.shape[:2], bool)
-        overlap = ((boxes[:, None, :2] < boxes[:, 2:]) & (boxes[:, None, 2:] > boxes[:, :2])).all(2)
+        low, high = boxes[:, :2] - margin, boxes[:, 2:] + margin
+        overlap = ((boxes[:, None, :2] < high) & (boxes[:, None, 2:] > low)).all(2)
         ahead = (boxes[:, None, 3] < boxes[:, 3]) & (self.classes[:, None] == self.classes) & (self.rows >= 0)
         back, front = np.nonzero(overlap & ahead)
-        inside = ((points[back] >= boxes[front, None, :2]) & (points[back] <= boxes[front, None, 2:])).all(2)
+        inside = ((points[back] >= low[front, None]) & (points[back] <= high[front, None])).all(2)
         np.logical_or.at(covered, back, inside)
         return covered
 

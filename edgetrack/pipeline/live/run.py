@@ -17,7 +17,6 @@ from edgetrack.pipeline.base import BaseRun
 from edgetrack.pipeline.engines import EngineOrder
 from edgetrack.pipeline.live.follower import Follower
 from edgetrack.pipeline.options import Options, flag
-from edgetrack.pipeline.region import Region
 from edgetrack.pipeline.shared_engine import Lane, SharedEngine
 from edgetrack.priority import native_threads_give_way
 from edgetrack.runtime.card import class_numbers
@@ -84,7 +83,7 @@ class LiveRun(BaseRun):
             cleanup.enter_context(self.camera)
             if not (first := self.first_picture()):
                 return
-            self.size, region = first.size, Region(first.size, self.roi)
+            self.region = region = self.region_of(first.size)
             letterbox = self.order.letterbox(region.size)
             read = self.order.reader(engine, letterbox, self.wanted)
             follower = Follower(region, letterbox, lane, read, self.options, self.woken.set)

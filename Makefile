@@ -4,6 +4,8 @@ OLD := .venv-jetpack
 TOOLS := .venv-tools
 # The workers fill the cores, so the libraries inside each must not.
 PARALLEL := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTEST_ADDOPTS='-n auto --maxprocesses 4 --dist worksteal'
+# uv compiles nothing ahead, so with no cached bytecode each command under test would compile SciPy anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint tools test-jetpack test-gpu soak bench
 

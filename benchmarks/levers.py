@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edgetrack.evaluation import evaluate, read_truth
+from edgetrack.evaluation.suite import footage_of, sequence_folders
 from edgetrack.pipeline.run import Options, Run
 from edgetrack.runtime.settings import size_for
 from edgetrack.video.sources import open_source
@@ -22,13 +23,14 @@ LEVERS = {
     "every-3": {"detect_every": 3},
     "every-10": {"detect_every": 10},
     "memory-0": {"memory": 0},
+    "memory-1": {"memory": 1},
     "fill-gaps": {"fill_gaps": True},
 }
 
 
 def tracked(sequence: Path, lever: dict) -> tuple[np.ndarray, int, float]:
     """MOTChallenge rows, frames, and seconds without the engine's loading."""
-    source = next(path for name in ("video.mp4", "img1") if (path := sequence / name).exists())
+    source = footage_of(sequence)
     if "size" in lever:  # as many pixels, in this sequence's shape
         lever = lever | {"size": size_for(open_source(source).size, lever["size"])}
     run = Run(source, Options(classes="person", images=False, **lever))
@@ -44,15 +46,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path, help="MOTChallenge sequences, each with video.mp4 or img1/")
     parser.add_argument("--only", nargs="+", choices=LEVERS, default=list(LEVERS))
+    parser.add_argument("--model", default="detr")
     args = parser.parse_args()
-    sequences = [info.parent for info in sorted(args.suite.glob("*/seqinfo.ini"))]
+    sequences = sequence_folders(args.suite)
     for name in args.only:
-        tables, frames, seconds = zip(*(tracked(sequence, LEVERS[name]) for sequence in sequences), strict=True)
+        tables, frames, seconds = zip(
+            *(tracked(sequence, LEVERS[name] | {"model": args.model}) for sequence in sequences), strict=True
+        )
         pairs = {
             each.name: (read_truth(each / "gt/gt.txt"), rows) for each, rows in zip(sequences, tables, strict=True)
         }
-        scores = evaluate(pairs).combined
-        figures = f"HOTA {scores.hota:.1f}  IDF1 {scores.idf1:.1f}  switches {scores.idsw}"
+        evaluation = evaluate(pairs)
+        scores, each = evaluation.combined, ", ".join(f"{own.hota:.1f}" for own in evaluation.sequences.values())
+        figures = (
+            f"HOTA {scores.hota:.1f} ({each})  IDF1 {scores.idf1:.1f}  MOTA {scores.mota:.1f}  switches {scores.idsw}"
+        )
         print(f"{name:10} {sum(frames) / sum(seconds):5.1f} FPS  {figures}", flush=True)
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fit the default model's score map: from DETR's log-odds to the chance that a box is a real object.
+"""Fit detr's score map: from DETR's log-odds to the chance that a box is a real object.
 
 usage: default_scores.py SUITE    a MOTChallenge folder whose sequences hold video.mp4 or img1/
 """
@@ -12,15 +12,15 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
-from edgetrack.assets import DETR_CARD
+from edgetrack.assets import SHIPPED
 from edgetrack.convert.models import Model, find_model
+from edgetrack.convert.score_map import fit_score_map
 from edgetrack.evaluation.labelled import MOT17_DISTRACTORS, PEDESTRIAN
+from edgetrack.evaluation.suite import footage_of, sequence_folders
 from edgetrack.pipeline.engines import EngineOrder
 from edgetrack.runtime.engine import infer
-from edgetrack.runtime.postprocess import decode, log_odds
+from edgetrack.runtime.postprocess import decode
 from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.tracking.boxes import iou
 from edgetrack.video.sources import open_source
@@ -31,7 +31,7 @@ PEOPLE = (PEDESTRIAN, *MOT17_DISTRACTORS)  # MOTChallenge's classes that show a 
 
 def judged(model: Model, sequence: Path) -> Iterator[tuple[float, bool]]:
     """Each detection's raw score, and whether it is the best box on a labelled person."""
-    source = open_source(next(path for name in ("video.mp4", "img1") if (path := sequence / name).exists()))
+    source = open_source(footage_of(sequence))
     truth = np.loadtxt(sequence / "gt/gt.txt", delimiter=",")
     truth[:, 4:6] += truth[:, 2:4]
     order = EngineOrder.settle(model, None, None, source.size)
@@ -50,10 +50,6 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     model = find_model("detr")
-    sequences = [info.parent for info in sorted(Path(sys.argv[1]).glob("*/seqinfo.ini"))]
+    sequences = sequence_folders(Path(sys.argv[1]))
     scores, hits = np.array([pair for sequence in sequences for pair in judged(model, sequence)]).T
-    odds, signs = log_odds(scores), 2 * hits - 1
-    slope, middle = minimize(lambda p: np.logaddexp(0, -signs * p[0] * (odds - p[1])).mean(), [1, 0]).x
-    points = [[x, round(float(expit(slope * (x - middle))), 4)] for x in range(-3, 11)]
-    DETR_CARD.write_text(replace(model.card, score_map=points).to_json() + "\n")
-    print(f"{len(scores)} boxes: slope {slope:.2f}, and a score of 0.5 at a raw {expit(middle):.3f}")
+    SHIPPED["detr"].card.write_text(replace(model.card, score_map=fit_score_map(scores, hits)).to_json() + "\n")

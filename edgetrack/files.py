@@ -58,6 +58,8 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = draft_of(path)
     try:
         yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())  # or a power cut could leave the new name with no content
         put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)

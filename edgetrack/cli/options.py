@@ -6,8 +6,8 @@ import typer
 
 from edgetrack.runtime.settings import Precision
 
-MODEL_HELP = "detr, an .onnx or .engine file, or a folder from `edgetrack fetch`."
-SOURCE_MODEL_HELP = "detr, an .onnx file, or a folder from `edgetrack fetch`."
+MODEL_HELP = "detr, transtrack, an .onnx or .engine file, or a folder from `edgetrack train` or `fetch`."
+SOURCE_MODEL_HELP = "detr, transtrack, an .onnx file, or a folder from `edgetrack train` or `fetch`."
 
 ModelOption = Annotated[str, typer.Option(envvar="EDGETRACK_MODEL", help=MODEL_HELP)]
 PrecisionOption = Annotated[

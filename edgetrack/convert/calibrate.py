@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from edgetrack.convert.graph import fix_size
-from edgetrack.convert.model_file import write_model
+from edgetrack.convert.model_file import prepare_for, write_model
 from edgetrack.convert.models import Model
 from edgetrack.convert.peaks import measure_peaks
 from edgetrack.convert.quantize import int8_inputs, quantize, robust_layers
 from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.card import ModelCard
 from edgetrack.runtime.openvino_engine import OpenVino
+from edgetrack.runtime.plans import Plans
 from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.runtime.reference import check_engine
 from edgetrack.runtime.settings import size_for
@@ -35,11 +35,15 @@ def measured(
             letterbox = Letterbox(picture.size, card.size if card.fixed_size else size_for(picture.size, card.size))
             yield letterbox.fit(picture.rgb(letterbox.content))
 
+    return with_ranges(graph, card, watch(images()))
+
+
+def with_ranges(graph: onnx.ModelProto, card: ModelCard, images: Iterable[np.ndarray]) -> ModelCard:
     layers = robust_layers(graph)
     if not layers:
         raise EdgetrackError(f"{card.name} has no layer that is known to stand INT8.\nRun it in fp16.")
     tensors = sorted({tensor for _, tensor in int8_inputs(graph, layers)})
-    peaks = measure_peaks(graph, tensors, watch(images()))
+    peaks = measure_peaks(graph, tensors, images)
     # The mean of the pictures' peaks clips rare outliers, and kept boxes closer to FP32's than the largest did.
     ranges = {tensor: float(f"{peak:.5g}") for tensor, peak in zip(tensors, peaks.mean(0), strict=True)}
     provenance = card.provenance | {"int8_ranges": f"measured on {len(peaks)} pictures"}
@@ -54,10 +58,8 @@ def calibrate(model: Model, sources: Sequence[Source], frames: int, out: Path, w
     quantize(graph, card.int8_layers, card.int8_ranges)
     trial, backend = onnx.ModelProto(), OpenVino()
     trial.CopyFrom(graph)
-    fix_size(trial, card.size)
-    with closing(
-        backend.load(np.frombuffer(backend.build(trial, "int8", out.parent), np.uint8).copy(), "int8")
-    ) as engine:
+    track_decoder = prepare_for(backend, trial, card, card)
+    with closing(Plans.build(backend, trial, track_decoder, "int8", out.parent).load(backend, "int8")) as engine:
         try:
             check_engine(engine, card)
         except EdgetrackError as error:

@@ -1,6 +1,7 @@
 """Small edits to ONNX graphs, shared by the converters."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, MutableSequence
+from typing import Any
 
 import numpy as np
 import onnx
@@ -21,21 +22,39 @@ def set_nodes(model: onnx.ModelProto, nodes: Iterable[onnx.NodeProto]) -> None:
     graph, nodes = model.graph, list(nodes)
     del graph.node[:]
     graph.node.extend(nodes)
-    read = {name for node in nodes for name in node.input}
-    for index in reversed(range(len(graph.initializer))):
-        if graph.initializer[index].name not in read:
-            del graph.initializer[index]
+    retain(graph.initializer, {name for node in nodes for name in node.input})
+
+
+def retain(parts: MutableSequence[Any], names: Collection[str]) -> None:
+    for index in reversed(range(len(parts))):
+        if parts[index].name not in names:
+            del parts[index]
+
+
+def keep_only(model: onnx.ModelProto, outputs: Collection[str]) -> None:
+    """Drop all that `outputs` do not need. A tensor that is an input is no longer computed."""
+    given, needed, nodes = {value.name for value in model.graph.input}, set(outputs), []
+    for node in reversed(model.graph.node):
+        if needed.intersection(node.output) - given:
+            needed.update(node.input)
+            nodes.append(node)
+    set_nodes(model, reversed(nodes))
+    retain(model.graph.input, needed)
+    retain(model.graph.output, outputs)
 
 
 def fill_weights(model: onnx.ModelProto, weights: dict[str, np.ndarray]) -> None:
     """Turn a traced graph's weight inputs into constants. `weights` is emptied on the way, to save memory."""
-    waiting = {given.name for given in model.graph.input[1:]}
-    del model.graph.input[1:]
-    nodes = []
+    waiting = {given.name for given in model.graph.input}.intersection(weights)
+    retain(model.graph.input, {given.name for given in model.graph.input} - waiting)
+    nodes, turned, same = [], dict[str, str](), dict[str, str]()
     for node in model.graph.node:
-        if node.op_type == "Transpose" and node.input[0] in waiting:  # a linear layer's weight
-            add_constant(model, node.output[0], weights[node.input[0]].T)
+        if node.op_type == "Transpose" and (weight := node.input[0]) in waiting:  # of a linear layer, perhaps shared
+            if weight not in turned:
+                turned[weight] = add_constant(model, node.output[0], weights[weight].T)
+            same[node.output[0]] = turned[weight]
         else:
+            node.input[:] = [same.get(name, name) for name in node.input]
             nodes.append(node)
     for name in sorted(waiting.intersection(name for node in nodes for name in node.input)):
         add_constant(model, name, weights.pop(name))

@@ -7,15 +7,21 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from edgetrack.convert.graph import add_constant, constants, set_nodes
+from edgetrack.convert.track_graph import PREFIX
 
 FULL, HALF = TensorProto.FLOAT, TensorProto.FLOAT16
-EXACT_MODULES, EXACT_OPERATORS = ("position/", "box_head"), ("LayerNormalization", "Cast")
+EXACT_MODULES = ("position/", "box_head", "refiner.shift/", "track_decoder.shift/")
+EXACT_OPERATORS = ("LayerNormalization", "Cast", "Resize")  # ONNX takes the last one's scales in FP32 alone
 SAFE_PEAK = 65504 / 4  # room for pictures that drive a tensor harder than the measured ones
 
 
 def float_tensors(model: onnx.ModelProto) -> set[str]:
     graph = onnx.shape_inference.infer_shapes(model).graph
-    computed = {value.name for value in (*graph.value_info, *graph.output) if value.type.tensor_type.elem_type == FULL}
+    computed = {
+        value.name
+        for value in (*graph.input, *graph.value_info, *graph.output)
+        if value.type.tensor_type.elem_type == FULL
+    }
     return computed | {tensor.name for tensor in graph.initializer if tensor.data_type == FULL}
 
 
@@ -27,7 +33,7 @@ def to_half(model: onnx.ModelProto, wide_tensors: Collection[str]) -> None:
     """Nodes that read or write one of `wide_tensors` stay FP32 too."""
     floats, stored = float_tensors(model), constants(model)
     results = {output.name for output in model.graph.output}
-    available = set(stored)
+    available = set(stored) | {given.name for given in model.graph.input}
     nodes: list[onnx.NodeProto] = []
 
     def version(tensor: str, kind: int) -> str:
@@ -42,7 +48,7 @@ def to_half(model: onnx.ModelProto, wide_tensors: Collection[str]) -> None:
         return name
 
     for node in model.graph.node:
-        exact = node.name.startswith(EXACT_MODULES) or node.op_type in EXACT_OPERATORS
+        exact = node.name.removeprefix(PREFIX).startswith(EXACT_MODULES) or node.op_type in EXACT_OPERATORS
         kind = FULL if exact or any(name in wide_tensors for name in (*node.input, *node.output)) else HALF
         node.input[:] = [version(name, kind) if name in floats else name for name in node.input]
         made = [name for name in node.output if name in floats]

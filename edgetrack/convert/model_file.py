@@ -8,6 +8,7 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from edgetrack.convert.graph import fix_size
 from edgetrack.convert.half import to_half
 from edgetrack.convert.quantize import quantize
+from edgetrack.convert.track_graph import detach
 from edgetrack.errors import EdgetrackError
 from edgetrack.files import replacing
 from edgetrack.runtime.card import METADATA_KEY, ModelCard
@@ -33,10 +34,14 @@ def write_model(path: Path, model: onnx.ModelProto, card: ModelCard) -> None:
         draft.write_bytes(model.SerializeToString())
 
 
-def prepare_for(backend: Backend, model: onnx.ModelProto, card: ModelCard, target: ModelCard) -> None:
-    """Bring the graph of `card` to the size and precision of `target`, as `backend` wants it."""
+def prepare_for(backend: Backend, model: onnx.ModelProto, card: ModelCard, target: ModelCard) -> onnx.ModelProto | None:
+    """Bring the graph of `card` to the size and precision of `target`, as `backend` wants it.
+
+    That leaves the detector. The track decoder is returned, if there is one.
+    """
     fix_size(model, target.size)
     if target.precision == "int8" and card.precision == "fp32":
         quantize(model, card.int8_layers, card.int8_ranges)
     if backend.needs_half_graph and target.precision != "fp32" and card.precision != "fp16":
         to_half(model, card.wide_tensors)
+    return detach(model, target.size)

@@ -1,12 +1,13 @@
 """What `--model` can name. Finding one is quick; its graph is loaded only if an engine must be built."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
-from edgetrack.assets import DETR_CARD, DETR_GRAPH
+from edgetrack.assets import SHIPPED
 from edgetrack.convert.hub import FETCHED_NAME, SHA256, detr_checkpoint
 from edgetrack.errors import EdgetrackError
 from edgetrack.files import sha256
@@ -17,7 +18,10 @@ from edgetrack.runtime.settings import Precision, Size, checked_size, spell
 if TYPE_CHECKING:
     import onnx
 
-DEFAULT_MODEL = "detr"
+    from edgetrack.convert.weights import Weights
+
+DEFAULT_MODEL = BASE_MODEL = "detr"
+CHECKPOINT, TRAINED_MODEL = "checkpoint.safetensors", "model.onnx"  # in a folder from `edgetrack train`
 
 
 @dataclass(frozen=True)
@@ -26,43 +30,92 @@ class Model:
     card: ModelCard
     digest: str  # of the graph and its weights
     graph: Callable[[], "onnx.ModelProto"]
-    checkpoint: Callable[[], Path] | None = None  # the PyTorch weights behind it, where they are known
+    weights: Callable[[], "Weights"] | None = None  # the PyTorch network behind it, where that is known
 
 
 def find_model(name: str) -> Model:
     path = Path(name)
-    if name.lower() == DEFAULT_MODEL:
-        return warm_start(DEFAULT_MODEL, None)
+    if name.lower() in SHIPPED:
+        return shipped(name.lower(), name.lower(), None)
     if (path / FETCHED_NAME).is_file():
-        return warm_start(name, path)
+        return shipped(name, DEFAULT_MODEL, path)
+    if path.name.lower() in SHIPPED and (path.parent / FETCHED_NAME).is_file() and not path.exists():
+        return shipped(name, path.name.lower(), path.parent)
+    if (path / CHECKPOINT).is_file() or (path / TRAINED_MODEL).is_file():
+        return trained(name, path)
     if not path.is_file():
         raise EdgetrackError(
-            f"there is no model {name!r}.\nName detr, an .onnx or .engine file, or a folder from `edgetrack fetch`."
+            f"there is no model {name!r}.\n"
+            f"Name {', '.join(SHIPPED)}, an .onnx or .engine file, or a folder from `edgetrack train` or `fetch`."
         )
     if is_engine_file(path):
         raise EdgetrackError(
             f"{name} is a built engine.\nName the model that it came from, or pass it to `edgetrack run`."
         )
+    return in_file(name, path)
+
+
+def find_base(name: str) -> Model:
+    """DETR itself, whose weights training starts from."""
+    fetched = fetched_folder(name)
+    if name.lower() != BASE_MODEL and not fetched:
+        raise EdgetrackError(
+            f"there is no base {name!r}.\nName detr, a folder from `edgetrack fetch`, or a new network's .json file."
+        )
+    return shipped(name, BASE_MODEL, fetched)
+
+
+def fetched_folder(name: str) -> Path | None:
+    return Path(name) if (Path(name) / FETCHED_NAME).is_file() else None
+
+
+def in_file(name: str, path: Path) -> Model:
     from edgetrack.convert.model_file import read_model
 
     return Model(name, read_model(path)[1], sha256(path), lambda: read_model(path)[0])
 
 
-def warm_start(name: str, folder: Path | None) -> Model:
-    checkpoint = partial(detr_checkpoint, folder)
+def shipped(name: str, which: str, folder: Path | None) -> Model:
+    """The package holds the graph, the card and any trained additions. `folder` or the hub has the rest."""
+    files = SHIPPED[which]
+
+    def weights() -> "Weights":
+        from edgetrack.convert.weights import Weights
+
+        own = Weights.read(files.additions) if files.additions else Weights({}, {"additions": False}, on_detr=True)
+        return own.completed(partial(detr_checkpoint, folder))
 
     def graph() -> "onnx.ModelProto":
         import onnx
 
-        from edgetrack.convert.detr_weights import warm_start_weights
         from edgetrack.convert.graph import fill_weights
 
-        model = onnx.load_model_from_string(DETR_GRAPH.read_bytes())
-        fill_weights(model, warm_start_weights(checkpoint()))
+        model = onnx.load_model_from_string(files.graph.read_bytes())
+        fill_weights(model, weights().tensors)
         return model
 
-    card = ModelCard.from_json(DETR_CARD.read_text("utf-8"), str(DETR_CARD))
-    return Model(name, card, sha256(DETR_GRAPH) + SHA256, graph, checkpoint)
+    card = ModelCard.from_json(files.card.read_text("utf-8"), str(files.card))
+    return Model(name, card, "".join(sha256(file) for file in files if file) + SHA256, graph, weights)
+
+
+def trained(name: str, folder: Path) -> Model:
+    from edgetrack.convert.weights import Weights
+
+    def weights() -> Weights:
+        saved = Weights.read(folder / CHECKPOINT)
+        return saved.completed(partial(detr_checkpoint, fetched_folder(saved.notes["base"])))
+
+    def unfinished() -> NoReturn:
+        raise EdgetrackError(
+            f"the training in {name} did not finish.\n"
+            f"Repeat it with --resume, or take what it has: edgetrack export {shlex.quote(name)} --out FILE.onnx"
+        )
+
+    if (folder / TRAINED_MODEL).is_file():
+        model = in_file(name, folder / TRAINED_MODEL)
+        return replace(model, weights=weights) if (folder / CHECKPOINT).is_file() else model
+    card = ModelCard.from_json(Weights.read(folder / CHECKPOINT).notes["card"], str(folder / CHECKPOINT))
+    return Model(name, card, "", unfinished, weights)
 
 
 def variant(name: str, card: ModelCard, precision: Precision, size: Size, convertible: bool = True) -> ModelCard:

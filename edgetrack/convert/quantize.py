@@ -9,7 +9,9 @@ from onnx import helper, numpy_helper
 from edgetrack.convert.graph import add_constant, constants, set_nodes
 
 # The stem and the attention layers are the sensitive ones, and stay in floating point.
-ROBUST_LAYERS = re.compile(r"backbone\.stages\.|project/|(en|de)coder\.layers\.\d+\.feedforward\.")
+ROBUST_LAYERS = re.compile(
+    r"backbone\.stages\.|project/|detail\.|multiscale\..*narrow_cells/|(en|de)coder\.layers\.\d+\.feedforward\."
+)
 LEVELS = 127
 
 

@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 
 TRUTH = "gt/gt.txt"
 INFO = "seqinfo.ini"
+FRAMES = "img1"
+VIDEO_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v", ".ts")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Sequence:
 
 def find_sequences(suite: Path, results: Path) -> list[Sequence]:
     """Pair each sequence in `suite` with `results`/<sequence>.txt. For a lone sequence, `results` may be that file."""
-    folders = _sequence_folders(suite)
+    folders = sequence_folders(suite)
     if not results.exists():
         raise EdgetrackError(
             f"{results} does not exist.\nName the folder that holds a <sequence>.txt for each sequence."
@@ -58,7 +60,7 @@ def find_sequences(suite: Path, results: Path) -> list[Sequence]:
     return sequences
 
 
-def _sequence_folders(suite: Path) -> list[Path]:
+def sequence_folders(suite: Path) -> list[Path]:
     if (suite / TRUTH).exists():
         return [suite]
     # A sequence that lacks its truth is an error: leaving it out would change the combined score unseen.
@@ -70,6 +72,16 @@ def _sequence_folders(suite: Path) -> list[Path]:
         if not (folder / TRUTH).exists():
             raise EdgetrackError(f"{folder / TRUTH} is missing.\n{cure}")
     return folders
+
+
+def footage_of(sequence: Path) -> Path:
+    """The sequence's folder of frames, or its one video."""
+    videos = [file for file in sequence.glob("[!.]*") if file.suffix.lower() in VIDEO_SUFFIXES]
+    if (sequence / FRAMES).is_dir():
+        return sequence / FRAMES
+    if len(videos) != 1:
+        raise EdgetrackError(f"{sequence} has no {FRAMES} folder, and {len(videos)} videos.\nPut one of them there.")
+    return videos[0]
 
 
 def _length_and_fps(path: Path) -> tuple[int | None, float | None]:

@@ -16,10 +16,18 @@ def read_results(path: Path | str, length: int | None = None) -> np.ndarray:
 
 def read_truth(path: Path | str, length: int | None = None) -> np.ndarray:
     """As `read_results`, with three more columns: flag, class and visibility (-1 where there is none)."""
-    file = BoxFile(Path(path))
+    return truth_rows(BoxFile(Path(path)), length)
+
+
+def truth_rows(file: BoxFile, length: int | None = None, class_count: int | None = None) -> np.ndarray:
+    """The classes are MOTChallenge's, or the sequence's own if it has a `class_count`."""
     tracks = _tracks(file, length)
     extras = [file.numbers_or("score", 1), file.numbers_or("class", PEDESTRIAN), file.numbers_or("visibility", -1)]
     truth = np.column_stack([tracks, *extras])
+    if class_count:
+        cause, cure = f"class {{}} is not from 1 to {class_count}", "Mend it, or add the class to labels.txt."
+        file.table.require(np.isin(truth[:, 7], range(1, class_count + 1)), truth[:, 7], cause, cure)
+        return truth
     classes = truth_classes(truth[:, 7], file.table.cells.shape[1])
     cure = "Use 1 for the objects to score, and 8 for those to ignore."
     file.table.require(np.isin(classes, KNOWN_CLASSES), classes, "class {} is not one of MOTChallenge's, 1 to 13", cure)

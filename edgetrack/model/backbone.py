@@ -35,6 +35,10 @@ class Backbone(nn.Module):
             inputs = inner * EXPANSION
             self.stages.append(nn.Sequential(first, *(Bottleneck(inputs, inner, 1) for _ in range(blocks - 1))))
             self.channels.append(inputs)
+        for layer in self.modules():  # with no norms, a new network's signal would fade on the usual first weights
+            if isinstance(layer, nn.Conv2d) and layer.bias is not None:
+                nn.init.kaiming_normal_(layer.weight, nonlinearity="linear")
+                nn.init.zeros_(layer.bias)
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Feature maps at strides 4, 8, 16 and 32."""

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from edgetrack.model.layers import Attention, zeroed
+from edgetrack.model.layers import Attention, narrowing, zeroed
 
 HEADS = 2
 
@@ -14,7 +14,7 @@ class ScaleAttention(nn.Module):
     def __init__(self, channels: int, window: int, width: int, inner: int) -> None:
         super().__init__()
         self.window = window
-        self.narrow_cells = nn.Conv2d(channels, inner, 1)
+        self.narrow_cells = narrowing(channels, inner)
         self.narrow_tokens = nn.Linear(width, inner)
         self.place = nn.Parameter(torch.randn(window * window, inner) * 0.02)
         self.attention = Attention(inner, HEADS)

@@ -8,6 +8,11 @@ from torch import Tensor, nn
 TEMPERATURE = 10_000
 
 
+def counting(cells: int, like: Tensor) -> Tensor:
+    """1 to `cells`. Its last entry is how a graph of free size gets that size as a number."""
+    return torch.arange(1, cells + 1, device=like.device).float()
+
+
 class SinePosition(nn.Module):
     frequencies: Tensor
     phases: Tensor
@@ -20,7 +25,7 @@ class SinePosition(nn.Module):
         self.register_buffer("phases", channel % 2 * math.pi / 2, persistent=False)  # odd channels are cosines
 
     def along(self, cells: int) -> Tensor:
-        steps = torch.arange(1, cells + 1, device=self.phases.device).float()
+        steps = counting(cells, self.phases)
         return ((steps / steps[-1:])[:, None] * self.frequencies + self.phases).sin()  # cells, width / 2
 
     def forward(self, rows: int, columns: int) -> Tensor:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from platformdirs import user_cache_path
 
 from edgetrack.convert.models import Model, find_model, variant
@@ -18,10 +17,12 @@ from edgetrack.runtime.backends import choose_backend
 from edgetrack.runtime.card import ModelCard
 from edgetrack.runtime.engine import Backend, Engine, Outputs, UnfitEngine
 from edgetrack.runtime.engine_file import EngineFile, is_engine_file
-from edgetrack.runtime.postprocess import Detections, decode
+from edgetrack.runtime.plans import Plans
+from edgetrack.runtime.postprocess import Detections
 from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.runtime.reference import check_engine
 from edgetrack.runtime.settings import Precision, Size, size_for, spell
+from edgetrack.runtime.track_queries import PairedEngine, read_outputs
 
 log = logging.getLogger("edgetrack")
 
@@ -76,7 +77,8 @@ class EngineOrder:
 
     def reader(self, engine: Engine, letterbox: Letterbox, wanted: Sequence[int]) -> Callable[[Outputs], Detections]:
         """What turns the engine's outputs for one picture into detections."""
-        return partial(decode, card=self.card, letterbox=letterbox, wanted=wanted)
+        ask = engine.ask if isinstance(engine, PairedEngine) else None
+        return partial(read_outputs, ask, self.card, letterbox, wanted)
 
     def cached_path(self, model: Model) -> Path:
         parts = (
@@ -111,14 +113,16 @@ class EngineOrder:
         from edgetrack.convert.model_file import prepare_for
 
         log.info("Building the engine, once." + " On a Jetson this takes minutes." * self.backend.needs_half_graph)
+        if model.card.notice:
+            log.warning(model.card.notice)
         graph = model.graph()
-        prepare_for(self.backend, graph, model.card, self.card)
-        plan = self.backend.build(graph, self.card.precision, cache_folder())
-        del graph
-        engine = self.backend.load(np.frombuffer(plan, np.uint8).copy(), self.card.precision)
+        track_decoder = prepare_for(self.backend, graph, model.card, self.card)
+        plans = Plans.build(self.backend, graph, track_decoder, self.card.precision, cache_folder())
+        del graph, track_decoder
+        engine = plans.load(self.backend, self.card.precision)
         try:
             check_engine(engine, self.card)
-            EngineFile.write(path, plan, self.card, model.name, self.backend)
+            EngineFile.write(path, plans, self.card, model.name, self.backend)
         except BaseException:
             engine.close()
             raise

@@ -10,7 +10,7 @@ from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.settings import Precision, Size
 
 METADATA_KEY = "edgetrack"
-FORMAT = 1
+FORMAT = 2
 READABLE = {"precision": get_args(Precision), "preprocessing": ("rgb-uint8-nhwc",), "layout": ("detr",)}
 
 
@@ -28,6 +28,8 @@ class ModelCard:
     int8_ranges: dict[str, float] = field(default_factory=dict)  # each INT8 tensor's range
     int8_layers: list[str] = field(default_factory=list)  # the nodes that compute in INT8
     wide_tensors: list[str] = field(default_factory=list)  # too large for FP16
+    track_slots: int = 0  # of the track decoder; 0 if there is none
+    notice: str = ""  # terms that whoever builds an engine must be told
     provenance: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> str:
@@ -51,17 +53,17 @@ class ModelCard:
             raise EdgetrackError(f"{origin} has a damaged model card.\nCopy or export it again.") from error
 
 
+def plain_name(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
 def class_numbers(wanted: str | Iterable[str] | None, known: Sequence[str]) -> list[int]:
     """Names may come in a list or joined by commas, in any letter case. None stands for every class."""
     if wanted is None:
         return list(range(len(known)))
-
-    def plain(name: str) -> str:
-        return " ".join(name.casefold().replace("_", " ").split())
-
-    numbers = {plain(name): number for number, name in enumerate(known)}
+    numbers = {plain_name(name): number for number, name in enumerate(known)}
     given = wanted.split(",") if isinstance(wanted, str) else map(str, wanted)
-    names = [plain(name) for name in given if name.strip()]
+    names = [plain_name(name) for name in given if name.strip()]
     for name in names or [""]:
         if name not in numbers:
             near = difflib.get_close_matches(name.replace("people", "person"), numbers, 1, cutoff=0.75)

@@ -12,7 +12,7 @@ import tensorrt as trt
 
 from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.cuda_graph import ASK_DOCTOR, CudaGraph, GraphUnavailable
-from edgetrack.runtime.engine import Outputs, UnfitEngine
+from edgetrack.runtime.engine import Outputs, UnfitEngine, by_name
 
 log = logging.getLogger("edgetrack")
 
@@ -68,13 +68,14 @@ class Slot:
         self.execution = engine.create_execution_context()
         if self.execution is None:
             raise EdgetrackError("the GPU has too little free memory.\nStop other programs, or pass a smaller --size.")
+        self.inputs: dict[str, Buffer] = {}
         self.outputs: dict[str, Buffer] = {}
         for name in map(engine.get_tensor_name, range(engine.num_io_tensors)):
             buffer = Buffer(tuple(engine.get_tensor_shape(name)), ELEMENT_TYPES[engine.get_tensor_dtype(name)], mapped)
             if not self.execution.set_tensor_address(name, buffer.address):
                 raise EdgetrackError(f"TensorRT refused the buffer for {name}.\n{ASK_DOCTOR}")
             if engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT:
-                self.image = buffer
+                self.inputs[name] = buffer
             else:
                 self.outputs[name] = buffer
         self.uploaded = cuda.Event(cuda.event_flags.DISABLE_TIMING)
@@ -90,7 +91,7 @@ class Slot:
     def free(self) -> None:
         if self.graph:
             self.graph.free()
-        for buffer in (self.image, *self.outputs.values()):
+        for buffer in (*self.inputs.values(), *self.outputs.values()):
             buffer.free()
 
 
@@ -118,12 +119,14 @@ class CudaEngine:
         except (GraphUnavailable, RuntimeError) as cause:  # cuda-bindings raises the second if the driver is too old
             log.warning(f"no CUDA graph ({cause}), so kernels are launched one by one, which is slower.")
 
-    def submit(self, image: np.ndarray) -> None:
+    def submit(self, given: np.ndarray | Outputs) -> None:
         slot = self.idle.pop()
         self.busy.append(slot)
-        slot.image.host[0] = image
+        for name, values in by_name(given).items():
+            slot.inputs[name].host[...] = values
         with current(self.context):
-            slot.image.upload(self.uploads)
+            for buffer in slot.inputs.values():
+                buffer.upload(self.uploads)
             slot.uploaded.record(self.uploads)
             self.work.wait_for_event(slot.uploaded)
             if slot.graph:

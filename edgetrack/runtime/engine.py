@@ -24,8 +24,8 @@ class Engine(Protocol):
 
     depth: int  # how many frames may be submitted and not yet collected
 
-    def submit(self, image: np.ndarray) -> None:
-        """Start on one RGB picture of the engine's size, without waiting."""
+    def submit(self, given: np.ndarray | Outputs) -> None:
+        """Start on one RGB picture of the engine's size, or on inputs by name, without waiting."""
 
     def collect(self) -> Outputs:
         """Wait for the oldest submitted picture's outputs."""
@@ -51,6 +51,10 @@ class Backend(Protocol):
     def load(self, plan: np.ndarray, precision: Precision) -> Engine: ...
 
 
-def infer(engine: Engine, image: np.ndarray) -> Outputs:
-    engine.submit(image)
+def by_name(given: np.ndarray | Outputs) -> Outputs:
+    return given if isinstance(given, dict) else {"image": given[None]}
+
+
+def infer(engine: Engine, given: np.ndarray | Outputs) -> Outputs:
+    engine.submit(given)
     return engine.collect()

@@ -11,6 +11,7 @@ import numpy as np
 from edgetrack.files import replacing
 from edgetrack.runtime.card import ModelCard
 from edgetrack.runtime.engine import Backend, Engine, UnfitEngine
+from edgetrack.runtime.plans import Plans
 from edgetrack.runtime.settings import spell
 
 SIGNATURE = b"edgetrack engine 1\n"
@@ -34,13 +35,15 @@ class EngineFile:
     device: str
     checksum: int
     offset: int
+    second_plan: int = 0  # where the track decoder's starts, after the detector's
 
     @staticmethod
-    def write(path: Path, plan: bytes, card: ModelCard, model: str, backend: Backend) -> None:
+    def write(path: Path, plans: Plans, card: ModelCard, model: str, backend: Backend) -> None:
         origin = {"model": model, "backend": backend.name, "version": backend.version, "device": backend.device}
-        header = json.dumps({**origin, "checksum": zlib.crc32(plan), "card": card.to_json()})
+        layout = {"checksum": zlib.crc32(plans.whole.data), "second_plan": plans.second}
+        header = json.dumps({**origin, **layout, "card": card.to_json()})
         with replacing(path) as draft, draft.open("wb") as file:
-            file.writelines([SIGNATURE, header.encode() + b"\n", plan])
+            file.writelines([SIGNATURE, header.encode() + b"\n", plans.whole.data])
 
     @classmethod
     def read(cls, path: Path) -> "EngineFile":
@@ -67,7 +70,7 @@ class EngineFile:
         if zlib.crc32(plan.data) != self.checksum:
             raise self.unfit("is cut short or damaged.")
         try:
-            return backend.load(plan, self.card.precision)
+            return Plans(plan, self.second_plan).load(backend, self.card.precision)
         except UnfitEngine as error:
             raise self.unfit(f"does not load: {error}") from error
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from edgetrack.errors import EdgetrackError, needs_extra
 from edgetrack.runtime.card import ModelCard
-from edgetrack.runtime.engine import Outputs, UnfitEngine
+from edgetrack.runtime.engine import Outputs, UnfitEngine, by_name
 from edgetrack.runtime.settings import Precision
 
 if TYPE_CHECKING:
@@ -41,9 +41,10 @@ class OpenVinoEngine:
         self.idle = [compiled.create_infer_request() for _ in range(self.depth)]
         self.busy: deque[Any] = deque()
 
-    def submit(self, image: np.ndarray) -> None:
+    def submit(self, given: np.ndarray | Outputs) -> None:
         request = self.idle.pop()
-        request.get_input_tensor().data[0] = image
+        for name, values in by_name(given).items():
+            request.get_tensor(name).data[...] = values
         request.start_async()
         self.busy.append(request)
 

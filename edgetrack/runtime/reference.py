@@ -7,9 +7,10 @@ from edgetrack.assets import REFERENCE_FRAME
 from edgetrack.errors import EdgetrackError
 from edgetrack.runtime.card import ModelCard
 from edgetrack.runtime.engine import Engine, Outputs, infer
-from edgetrack.runtime.postprocess import decode
+from edgetrack.runtime.postprocess import class_chances, decode
 from edgetrack.runtime.preprocess import Letterbox
 from edgetrack.runtime.settings import Size
+from edgetrack.runtime.track_queries import SEEN, PairedEngine, queries
 from edgetrack.tracking.boxes import iou
 
 SURE = 0.7
@@ -29,6 +30,12 @@ def sure_objects(outputs: Outputs, card: ModelCard) -> list[list[float]]:
     return np.column_stack([found.boxes, found.classes])[found.scores >= SURE].round(1).tolist()
 
 
+def trial_queries(outputs: Outputs, card: ModelCard) -> Outputs:
+    """Asks the track decoder for the detector's surest objects, with one slot left padded."""
+    surest = class_chances(outputs["logits"][0]).sum(1).argsort()[::-1][: max(card.track_slots - 1, 1)]
+    return queries(outputs["identities"][0, surest], outputs["boxes"][0, surest], card.track_slots)
+
+
 def check_engine(engine: Engine, card: ModelCard) -> None:
     image, letterbox = reference_input(card.size)
     outputs = infer(engine, image)
@@ -38,6 +45,8 @@ def check_engine(engine: Engine, card: ModelCard) -> None:
             f"the model's outputs do not fit its card's {len(card.classes)} classes.\nExport it again."
         )
     cure = "Try another --precision or --size, and run `edgetrack doctor --full`."
+    if isinstance(engine, PairedEngine):
+        outputs |= engine.ask({name: outputs[name] for name in SEEN} | trial_queries(outputs, card))
     if not all(np.isfinite(values).all() for values in outputs.values()):
         raise EdgetrackError(f"in {card.precision} the model gives NaN or infinity on the reference frame.\n{cure}")
     found, expected = decode(outputs, card, letterbox), np.reshape(card.reference, (-1, 5))

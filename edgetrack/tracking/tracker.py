@@ -107,6 +107,17 @@ class Tracker:
         good = usable(corners) & (ids > 0)
         self._guide = (ids[good], (corners[:2, good] + corners[2:, good]) / 2) if good.any() else None
 
+    def memories(self, ids: ArrayLike) -> np.ndarray:
+        """The mean remembered feature of each of these tracks, as unit rows [n, d]; zeros where there is none."""
+        ids, memory = np.array(ids, np.int64), self._roster.memory
+        if not memory:
+            return np.zeros((len(ids), 0), np.float32)
+        tracks, given = within(ids, self._roster.ids, self._roster.ids + 1)
+        known = memory.means(tracks)
+        means = np.zeros((len(ids), known.shape[1]), np.float32)
+        means[given] = known
+        return means
+
     def _tick(self, time: float | None) -> float:
         """Seconds since the last update. A clock that stands still or runs back counts as one ordinary frame."""
         if time is not None and not math.isfinite(time):

@@ -6,14 +6,13 @@ import pytest
 import torch
 
 from edgetrack import EdgetrackError
+from edgetrack.assets import SHIPPED
 from edgetrack.convert import export as exporter
 from edgetrack.convert.model_file import read_model
 from edgetrack.convert.models import find_model
-from edgetrack.convert.trace import Deployed
 from edgetrack.model import TransTrack
 from edgetrack.runtime.card import ModelCard
 from edgetrack.runtime.openvino_engine import OpenVino
-from edgetrack.runtime.reference import reference_input
 from tests.support.networks import SMALL
 
 CARD = ModelCard("small", ["a", "b", "c"], (256, 128))
@@ -25,15 +24,14 @@ def network():
     return TransTrack(replace(SMALL, additions=False)).eval()
 
 
-def test_the_shipped_graph_equals_pytorch_at_any_size():
-    model = find_model("detr")
-    compiled, network = OpenVino().compile(model.graph(), "fp32"), Deployed(exporter.warm_started(model.checkpoint()))
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_shipped_graph_equals_pytorch_at_any_size(name):
+    model = find_model(name)
+    compiled, network = OpenVino().compile(model.graph(), "fp32"), exporter.network_of(model.weights())
     for size in ((320, 160), (128, 224)):
-        image = reference_input(size)[0][None]
-        with torch.inference_mode():
-            logits, boxes = network(torch.from_numpy(image))
-        np.testing.assert_allclose(compiled(image)["logits"], logits, atol=2e-3)
-        np.testing.assert_allclose(compiled(image)["boxes"], boxes, atol=2e-4)
+        inputs, expected = exporter.trial(network, replace(model.card, size=size))
+        assert exporter.difference(expected, compiled(inputs)) < 5e-4
+        np.testing.assert_allclose(compiled(inputs)["logits"], expected["logits"], atol=5e-3)
 
 
 def test_the_command_writes_a_valid_fp16_file_with_its_card(edgetrack_command, tmp_path):

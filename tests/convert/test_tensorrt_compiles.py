@@ -26,10 +26,12 @@ LOG = Transcript()
 
 @pytest.mark.filterwarnings("ignore:.*Timing cache operations")
 @pytest.mark.parametrize(("precision", "kind"), [("fp16", "Half"), ("int8", "Int8")])
-def test_the_default_model_compiles_to_kernels_of_its_precision(tmp_path, precision, kind):
-    model = find_model("detr")
-    graph, target = model.graph(), variant("detr", model.card, precision, model.card.size)
-    prepare_for(SimpleNamespace(needs_half_graph=True), graph, model.card, target)
+def test_the_model_compiles_to_kernels_of_its_precision(tmp_path, precision, kind):
+    """`detr` is a part of this graph."""
+    model = find_model("transtrack")
+    graph, target = model.graph(), variant("transtrack", model.card, precision, model.card.size)
+    track_decoder = prepare_for(SimpleNamespace(needs_half_graph=True), graph, model.card, target)
+    assert build_plan(trt, LOG, track_decoder.SerializeToString(), tmp_path / "timings")
     LOG.lines.clear()
     assert build_plan(trt, LOG, graph.SerializeToString(), tmp_path / "timings")
     kernels = re.findall(r"Name: backbone\.stages\S+, LayerType: correlation.*?Datatype: (\w+)", "\n".join(LOG.lines))

@@ -4,12 +4,13 @@ import torch
 from safetensors.torch import load_file
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
-from edgetrack.convert.export import warm_started
+from edgetrack.convert.export import network_of
 from edgetrack.convert.hub import REPOSITORY, REVISION, detr_checkpoint
 from edgetrack.convert.models import find_model
-from edgetrack.model import TransTrack
+from edgetrack.model import ADDITIONS, TrackQueries, TransTrack
 from edgetrack.runtime.reference import reference_input
-from tests.support.networks import SMALL
+from edgetrack.training.start import start_from
+from tests.support.networks import SMALL, awakened
 
 NEVER_LEARNT = [
     "N/A",
@@ -51,36 +52,47 @@ def published_detr():
 
 
 def test_untrained_it_equals_detr_with_or_without_the_additions():
-    image = torch.from_numpy(reference_input((320, 160))[0]).permute(2, 0, 1)[None] / 64 - 2
-    oracle = published_detr()
+    image, detr = torch.from_numpy(reference_input((320, 160))[0])[None], find_model("detr")
+    oracle, plain = published_detr(), network_of(detr.weights())
     known = [number for number, name in oracle.config.id2label.items() if name not in NEVER_LEARNT]
     with torch.inference_mode():
-        expected = oracle(pixel_values=image)
-        for additions in (False, True):
-            found = warm_started(detr_checkpoint(), additions)(image)
+        expected = oracle(pixel_values=plain.normalise(image))
+        for network in (plain, start_from("detr", detr.card.classes, multiscale=True).network.eval()):
+            found = network(image)
             torch.testing.assert_close(found.logits, expected.logits[..., [*sorted(known), -1]], atol=2e-3, rtol=0)
             torch.testing.assert_close(found.boxes, expected.pred_boxes, atol=2e-4, rtol=0)
-    assert [oracle.config.id2label[number] for number in sorted(known)] == find_model("detr").card.classes
+    assert [oracle.config.id2label[number] for number in sorted(known)] == detr.card.classes
+
+
+def test_a_users_classes_keep_what_detr_knows_of_them():
+    image = torch.from_numpy(reference_input((320, 160))[0])[None]
+    start = start_from("detr", ["forklift", "Person"], multiscale=False)
+    with torch.inference_mode():
+        chances = start.network.eval()(image).logits.softmax(-1)[0]
+    assert start.known.tolist() == [False, True]
+    assert chances[:, 0].max() < 0.05
+    assert (chances[:, 1] > 0.9).sum() >= 3
 
 
 def test_padded_track_slots_do_not_affect_used_ones():
     torch.manual_seed(0)
-    network = TransTrack(SMALL).eval()
-    scene = network.encode(torch.randn(1, 3, 64, 96))
-    tracks, boxes, used = torch.randn(1, 4, 16), torch.rand(1, 4, 4), torch.tensor([[1.0, 1, 0, 0]])
-    padded = network.follow(scene, tracks, boxes, used)
-    alone = network.follow(scene, tracks[:, :2], boxes[:, :2], used[:, :2])
+    network = awakened(TransTrack(SMALL)).eval()
+    scene = network.see(torch.randint(256, (1, 64, 96, 3)))
+    asked = TrackQueries(torch.randn(1, 4, SMALL.identity_width), torch.rand(1, 4, 4), torch.tensor([[1.0, 1, 0, 0]]))
+    padded, alone = network.follow(scene, asked), network.follow(scene, TrackQueries(*(part[:, :2] for part in asked)))
     torch.testing.assert_close(padded.boxes[:, :2], alone.boxes)
-    torch.testing.assert_close(padded.identities.norm(dim=-1), torch.ones(1, 4))
+    assert not torch.allclose(network.follow(scene, asked._replace(used=torch.ones(1, 4))).boxes[:, :2], alone.boxes)
 
 
-def test_every_branch_that_starts_at_zero_can_learn():
+def test_every_added_weight_can_learn():
     torch.manual_seed(0)
-    network = TransTrack(SMALL)
-    scene = network.encode(torch.randn(2, 3, 64, 64))
+    network = awakened(TransTrack(SMALL))
+    scene = network.see(torch.randint(256, (2, 64, 64, 3)))
     found = network.detect(scene)
-    followed = network.follow(scene, found.objects, found.boxes, torch.ones(2, 5))
-    (followed.boxes.sum() + followed.identities[..., 0].sum()).backward()
-    at_zero = {name: weight for name, weight in network.named_parameters() if weight.ndim == 2 and not weight.any()}
-    assert {name.split(".")[0] for name in at_zero} == {"multiscale", "track_decoder", "identity_head"}
-    assert all(weight.grad.any() for weight in at_zero.values())
+    refound = network.follow(scene, TrackQueries(found.identities, found.boxes, torch.ones(2, 5)))
+    (refound.boxes.sum() + refound.presence.sum() + found.logits[..., 0].sum()).backward()
+    added = {name: weight for name, weight in network.named_parameters() if name.startswith(ADDITIONS)}
+    idle = {name for name, weight in added.items() if weight.ndim > 1 and not weight.grad.any()}
+    # At the coarsest scale a token has one cell to attend to, so there is nothing to choose.
+    assert {name for name in idle if not name.startswith("multiscale.scales.2")} == set()
+    torch.testing.assert_close(found.identities.norm(dim=-1), torch.ones(2, 5))

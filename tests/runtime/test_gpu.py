@@ -33,7 +33,9 @@ def test_each_precision_builds_runs_as_a_graph_and_keeps_frames_apart(precision)
             np.testing.assert_allclose(engine.collect()["boxes"], expected["boxes"], atol=1e-3)
 
 
-def test_the_demo_clip_has_people_on_every_frame():
-    frames = list(edgetrack.track(DEMO_CLIP, classes=["person"]))
+@pytest.mark.parametrize("precision", ["fp32", "fp16", "int8"])
+@pytest.mark.parametrize("model", ["detr", "transtrack"])
+def test_the_demo_clip_has_people_on_every_frame(model, precision):
+    frames = list(edgetrack.track(DEMO_CLIP, model=model, precision=precision, classes=["person"]))
     assert len(frames) == 120
     assert min(len(frame.tracks) for frame in frames) >= 2

@@ -241,8 +241,8 @@ class Execution:
             views[name] = memory.view(element).reshape(shape)
 
         def work():
-            for port, values in engine.compiled(views[engine.input]).items():
-                views[port.any_name][...] = np.nan if gpu.overflows else values
+            for port, values in engine.compiled({name: views[name] for name in engine.inputs}).items():
+                views[min(port.names & set(views))][...] = np.nan if gpu.overflows else values
 
         stream.add(work)
         return True
@@ -250,13 +250,11 @@ class Execution:
 
 class Engine:
     def __init__(self, gpu, model):
-        self.gpu, self.input = gpu, model.graph.input[0].name
+        self.gpu, self.inputs = gpu, [value.name for value in model.graph.input]
         self.compiled = OpenVino().compile(model, "fp32")
+        shapes = {name: [*port.shape] for port in (*self.compiled.inputs, *self.compiled.outputs) for name in port.names}
         self.tensors = {
-            value.name: (
-                [side.dim_value for side in value.type.tensor_type.shape.dim],
-                TYPES[value.type.tensor_type.elem_type],
-            )
+            value.name: (shapes[value.name], TYPES[value.type.tensor_type.elem_type])
             for value in (*model.graph.input, *model.graph.output)
         }
         self.num_io_tensors = len(self.tensors)
@@ -271,7 +269,7 @@ class Engine:
         return self.tensors[name][1][0]
 
     def get_tensor_mode(self, name):
-        return TensorIOMode.INPUT if name == self.input else TensorIOMode.OUTPUT
+        return TensorIOMode.INPUT if name in self.inputs else TensorIOMode.OUTPUT
 
     def create_execution_context(self):
         return Execution(self.gpu, self)
@@ -306,7 +304,8 @@ def tensorrt(gpu):
 
     def build(network, config):
         gpu.call("build")
-        require(all(side.dim_value for side in network.model.graph.input[0].type.tensor_type.shape.dim), "a free size")
+        for given in network.model.graph.input:
+            require(all(side.dim_value for side in given.type.tensor_type.shape.dim), "a free size")
         config.progress_monitor.phase_start("Building engine", None, 1)
         gpu.during_build()
         carry_on = config.progress_monitor.step_complete("Building engine", 0)

@@ -1,0 +1,1 @@
+"""Training the network on labelled footage and stills. Needs the `torch` extra."""

@@ -1,0 +1,1 @@
+"""Readers of labelled data. All is checked here, before training starts."""

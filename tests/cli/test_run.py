@@ -66,7 +66,7 @@ def test_a_cut_off_video_leaves_valid_files(edgetrack_command, finder, clip, tmp
 
 @pytest.mark.parametrize(("out", "kept"), [("out.csv", 1), ("out.mp4", 0)])
 def test_a_full_disk_never_leaves_a_torn_file_under_its_real_name(finder, clip, tmp_path, out, kept):
-    command = [sys.executable, "-m", "edgetrack", "run", clip, "--model", finder]
+    command = [sys.executable, "-B", "-m", "edgetrack", "run", clip, "--model", finder]  # the limit would tear a .pyc
     subprocess.run([*command, "--max-frames", "1"], check=True, capture_output=True)  # caches the engine
     small_disk = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2000, 2000))
     done = subprocess.run([*command, "--out", out], cwd=tmp_path, preexec_fn=small_disk, capture_output=True, text=True)

@@ -11,7 +11,6 @@ from edgetrack.video.flow import WINDOW, Flow, follow_points, grid
 
 POINTS = grid(np.linspace(0.3, 0.7, 4), np.linspace(0.08, 0.7, 5))
 PAIRS = np.triu_indices(len(POINTS), 1)
-POWER = 2
 REACH = WINDOW[0] / 2  # pixels of the grey picture from which an edge that moves drags a point
 MIN_POINTS = 4
 MOST_GROWTH = 0.9  # in log size, each second
@@ -81,9 +80,7 @@ class Carried:
         zoom = np.exp(growth.clip(-MOST_GROWTH * seconds, MOST_GROWTH * seconds))
         boxes = (self.boxes - np.tile(middles, 2)) * zoom + np.tile(middles + shifts, 2)
 
-        # The last points in view of a box that is going behind another are the likeliest to be dragged.
-        weight = used.mean(1) ** POWER * seconds / (seconds + VELOCITY_SECONDS)
-        weight = np.where(np.isfinite(self.blind), weight, 1)[:, None]
+        weight = np.where(np.isfinite(self.blind), seconds / (seconds + VELOCITY_SECONDS), 1)[:, None]
         velocity = self.velocity + weight * (shifts - expected) / seconds
         velocity[~followed] *= np.exp(-seconds / FADE_SECONDS)
         blind = np.where(in_sight, 0, self.blind + seconds)

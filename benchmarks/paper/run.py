@@ -41,9 +41,12 @@ STAGES = 4  # points on the curves of accuracy over training
 
 class Lab:
     def __init__(self, args: argparse.Namespace) -> None:
-        self.args, self.path = args, args.out / "results.json"
-        self.results = json.loads(self.path.read_text()) if self.path.exists() else {}
-        self.detr = find_model("detr")
+        self.args, self.detr = args, find_model("detr")
+
+    @property
+    def results(self) -> dict[str, dict]:
+        files = (file for file in self.args.out.glob("*.json") if ".partial-" not in file.name)
+        return {file.stem: json.loads(file.read_text()) for file in files}
 
     @cached_property
     def features(self) -> FeatureCache:
@@ -63,9 +66,8 @@ class Lab:
             parts = [getattr(Breakdown.of(each, None), kind) for each in comparisons]
             levels = {level: sum((part[level] for part in parts), Scores()) for level in parts[0]}
             result[kind] = {level: total.hota for level, total in levels.items() if total.objects}
-        self.results[name] = result
-        with replacing(self.path) as draft:
-            draft.write_text(json.dumps(self.results, indent=1))
+        with replacing(self.args.out / f"{name}.json") as draft:
+            draft.write_text(json.dumps(result, indent=1))
         print(f"{name}: HOTA {result['HOTA']:.1f}, {result['IDsw']} switches", flush=True)
 
     def without_additions(self) -> None:
@@ -130,16 +132,19 @@ def main() -> None:
     parser.add_argument("--long", type=int, default=900, help="the steps that the full model was trained for")
     parser.add_argument("--short", type=int, default=100, help="steps for the variants that get three seeds")
     parser.add_argument("--clips", type=int, default=640)
+    parser.add_argument("--seed", type=int, choices=SEEDS, help="only this seed's short runs, to share out the work")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     args.out.mkdir(parents=True, exist_ok=True)
     lab = Lab(args)
-    for seed in SEEDS:
+    for seed in SEEDS if args.seed is None else [args.seed]:
         short = Recipe(steps=args.short, clips=args.clips, multiscale=False, seed=seed)
         lab.trained(short_name(short.loss_weights, False, seed), replace(short, reweight=False), STAGES)
         for weights in WEIGHTINGS:
             stages = STAGES if weights == Recipe.loss_weights else 1
             lab.trained(short_name(weights, True, seed), replace(short, loss_weights=weights), stages)
+    if args.seed is not None:
+        return
     lab.trained("no multi-scale attention", Recipe(steps=args.long, clips=args.clips, multiscale=False))
     lab.full_model()
     lab.without_additions()

@@ -40,6 +40,7 @@ class Backend(Protocol):
     version: str
     device: str
     needs_half_graph: bool  # False if it narrows an FP32 graph by itself
+    prompt: bool  # set it to load engines that finish one picture soonest, rather than the most in a second
 
     def default_precision(self, card: ModelCard) -> Precision: ...
 

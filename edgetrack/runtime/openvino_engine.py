@@ -63,6 +63,7 @@ class OpenVinoEngine:
 class OpenVino:
     name = "OpenVINO"
     needs_half_graph = False
+    prompt = False
 
     def __init__(self) -> None:
         self.core = core()
@@ -83,7 +84,7 @@ class OpenVino:
     def options(self, precision: Precision) -> dict[str, Any]:
         return {
             "INFERENCE_PRECISION_HINT": "f32" if precision == "fp32" else self.half,
-            "NUM_STREAMS": min(STREAMS, os.cpu_count() or 1),
+            "NUM_STREAMS": 1 if self.prompt else min(STREAMS, os.cpu_count() or 1),
             "ENABLE_CPU_PINNING": False,  # decoding and tracking share the cores
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         }

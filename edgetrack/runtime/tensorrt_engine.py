@@ -31,6 +31,7 @@ def primary_context() -> Any:
 class TensorRt:
     name = "TensorRT"
     needs_half_graph = True
+    prompt = False  # it runs one picture at a time either way
 
     def __init__(self) -> None:
         self.version: str = trt.__version__

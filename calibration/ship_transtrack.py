@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Put a finished training run into the package, as the model `transtrack`.
 
-usage: ship_transtrack.py DIR    then measure its ranges with default_ranges.py
+usage: ship_transtrack.py DIR
 """
 
 import sys

@@ -36,7 +36,7 @@ from edgetrack.training.trainer import Trainer
 
 SEEDS = (0, 1, 2)
 MEMORIES = (0, 1, 4, 64)
-STAGES = 4  # points on the curves of accuracy over training
+STAGES = 3  # points on the curves of accuracy over training
 
 
 class Lab:
@@ -130,7 +130,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="for the frozen base's features: about 8 GB")
     parser.add_argument("--model", default="transtrack", help="the full model")
     parser.add_argument("--long", type=int, default=900, help="the steps that the full model was trained for")
-    parser.add_argument("--short", type=int, default=100, help="steps for the variants that get three seeds")
+    parser.add_argument("--short", type=int, default=90, help="steps for the variants that get three seeds")
     parser.add_argument("--clips", type=int, default=640)
     parser.add_argument("--seed", type=int, choices=SEEDS, help="only this seed's short runs, to share out the work")
     args = parser.parse_args()

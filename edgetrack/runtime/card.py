@@ -39,8 +39,10 @@ class ModelCard:
     def from_json(cls, text: str, origin: str) -> "ModelCard":
         try:
             fields = dict(json.loads(text))
-            if fields.pop("format") > FORMAT:
+            if (version := fields.pop("format")) > FORMAT:
                 raise EdgetrackError(f"{origin} was made by a newer edgetrack.\nUpgrade edgetrack here.")
+            if version == 1:  # its boxes were measured with another padding, which displaced them
+                fields["reference"] = []
             card = cls(**fields)
             for key, known in READABLE.items():
                 if getattr(card, key) not in known:

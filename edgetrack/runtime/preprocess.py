@@ -8,7 +8,8 @@ import numpy as np
 from edgetrack.runtime.settings import Size
 
 MAX_STRETCH = 1.07  # what rounding the sides to multiples of 32 can cause; past it, pad
-PADDING = (124, 116, 104)  # the colour that the network normalises to zero
+# Not the mean colour: DETR takes that for the end of the picture, and measures its boxes partly from there.
+PADDING = (0, 0, 0)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class Clip:
 
     def key(self) -> str:
         """Equal for two clips only if their pixels are."""
-        digest = hashlib.sha256(repr(self.size).encode())
+        digest = hashlib.sha256(repr((self.size, PADDING)).encode())
         for part in (self.scales, self.offsets, self.tones):
             digest.update(part.tobytes())
         for frame in self.frames:

@@ -7,8 +7,11 @@ from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 from edgetrack.convert.export import network_of
 from edgetrack.convert.hub import REPOSITORY, REVISION, detr_checkpoint
 from edgetrack.convert.models import find_model
+from edgetrack.convert.trace import Deployed, outputs_of
 from edgetrack.model import ADDITIONS, TrackQueries, TransTrack
+from edgetrack.runtime.postprocess import decode
 from edgetrack.runtime.reference import reference_input
+from edgetrack.tracking.boxes import iou
 from edgetrack.training.start import start_from
 from tests.support.networks import SMALL, awakened
 
@@ -62,6 +65,16 @@ def test_untrained_it_equals_detr_with_or_without_the_additions():
             torch.testing.assert_close(found.logits, expected.logits[..., [*sorted(known), -1]], atol=2e-3, rtol=0)
             torch.testing.assert_close(found.boxes, expected.pred_boxes, atol=2e-4, rtol=0)
     assert [oracle.config.id2label[number] for number in sorted(known)] == detr.card.classes
+
+
+def test_padding_does_not_move_the_boxes():
+    detr = find_model("detr")
+    network, people = Deployed(network_of(detr.weights())), []
+    for size in ((320, 160), (320, 256)):
+        image, letterbox = reference_input(size)
+        found = decode(outputs_of(network, {"image": image[None]}), detr.card, letterbox, [0])
+        people.append(found.boxes[:3])
+    assert iou(*people).max(1).min() > 0.7
 
 
 def test_a_users_classes_keep_what_detr_knows_of_them():

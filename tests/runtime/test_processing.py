@@ -74,3 +74,8 @@ def test_cards_survive_a_round_trip_and_newer_or_broken_ones_are_refused():
     for text in ("{", "[]", '{"format": 1}'):
         with pytest.raises(EdgetrackError, match="damaged"):
             ModelCard.from_json(text, "file")
+
+
+def test_a_card_of_format_1_opens_without_its_displaced_reference():
+    stored = {"format": 1, "name": "old", "classes": ["a"], "size": [256, 128], "reference": [[0, 0, 9, 9, 0]]}
+    assert ModelCard.from_json(json.dumps(stored), "file") == ModelCard("old", ["a"], (256, 128))

@@ -1,7 +1,5 @@
 """The track decoder's part in matching, with a decoder whose answers are known."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -65,8 +63,3 @@ def test_more_objects_than_slots_or_queries_are_still_tracked_and_reported_once(
         tracks = match(tracker, detections(centres, ask), frame / 5, None, (tracks.ids, tracks.boxes), None)
     assert tracks.ids[tracks.rows >= 0].tolist() == list(range(1, 11))
     assert caplog.text.count("more than 4 objects") == caplog.text.count("at most 10 objects") == 1
-
-
-def test_a_card_of_format_1_opens():
-    card = ModelCard.from_json(json.dumps({"format": 1, "name": "old", "classes": ["a"], "size": [256, 128]}), "file")
-    assert (card.name, card.track_slots) == ("old", 0)

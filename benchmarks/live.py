@@ -49,6 +49,8 @@ def main() -> None:
             run = LiveRun(server.url, options)
             for frame in run:
                 lap, index = divmod(frame.number - 1, length)  # a frame that is dropped counts as one with no tracks
+                if frame.picture.connection > 1:
+                    sys.exit("The stream broke off, so its frames no longer match the labels. Is the machine busy?")
                 if lap >= args.passes:
                     break
                 passes[lap].append(rows_of(frame, index + 1))

@@ -84,7 +84,9 @@ def test_a_site_counts_beside_a_dead_camera_and_goes_on_after_a_power_cut(tmp_pa
 def test_a_full_disk_is_reported_and_the_counting_goes_on(tmp_path, finder, clip, camera, edgetrack_command):
     edgetrack_command("run", clip, "--model", finder, "--max-frames", 1)  # caches the engine
     flags = f"--name door --line {GATE} --out t.csv --out t.mp4".split()
-    with Service(tmp_path, camera.url, "--model", finder, *flags, environment={"PYTHONDONTWRITEBYTECODE": "1"}) as service:
+    with Service(
+        tmp_path, camera.url, "--model", finder, *flags, environment={"PYTHONDONTWRITEBYTECODE": "1"}
+    ) as service:
         wait(lambda: service.stream("door")["frames"])
         resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (4000, 4000))
         wait(lambda: len(json.loads(service.get("healthz"))["problems"]) == 2)

@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 
 import edgetrack
+from edgetrack.pipeline.live.run import LiveRun
+from edgetrack.pipeline.options import Options
+from edgetrack.pipeline.shared_engine import SharedEngine
 from edgetrack.priority import NICENESS, thread_ids
 from tests.support.live import paced_boxes, write_pacing
 from tests.support.rtsp import RtspServer
@@ -39,6 +42,13 @@ def test_a_region_s_tracks_follow_a_camera_that_comes_back_larger(finder, pictur
         assert frames[0].time > last.time
         assert frames[0].image.shape == (240, 320, 3)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("edgetrack")]
+
+
+def test_a_camera_s_engine_gives_all_cores_to_one_picture(finder):
+    run = LiveRun("rtsp://127.0.0.1/never-opened", Options(model=finder))
+    run.load()
+    with closing(run.engine):
+        assert SharedEngine(run.engine, prompt=True).depth == 1
 
 
 @pytest.mark.parametrize("options", [{"fill_gaps": True}, {"fps": 5}, {"hold": 2}, {"roi": "1,2,3"}, {"timeout": 0}])

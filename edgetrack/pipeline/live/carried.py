@@ -18,7 +18,7 @@ VELOCITY_SECONDS = 0.15  # the time over which velocity is averaged
 FADE_SECONDS = 2.0  # and in which it fades, with nothing to follow
 HIDDEN_SECONDS = 1.0  # how long a box goes on behind others
 HIDDEN_SHARE = 0.5
-TRUST = 0.7  # how far a detection moves a box from where flow had it
+TRUST = 0.8  # how far a detection moves a box from where flow had it
 
 
 @dataclass(frozen=True)

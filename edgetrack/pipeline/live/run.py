@@ -65,6 +65,7 @@ class LiveRun(BaseRun):
         )
 
     def load_engine(self, order: EngineOrder) -> Engine:
+        order.backend.prompt = True
         with native_threads_give_way():
             engine = order.load()
             infer(engine, np.zeros((*order.card.size[::-1], 3), np.uint8))  # starts the last threads, and is slow

@@ -4,11 +4,13 @@
 import argparse
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from edgetrack.evaluation import evaluate, read_truth
+from edgetrack.evaluation.suite import footage_of
 from edgetrack.frame import Frame
 from edgetrack.pipeline.live.run import LiveRun
 from edgetrack.pipeline.run import Options, Run
@@ -31,36 +33,36 @@ def hota(sequence: Path, rows: list[np.ndarray]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sequence", type=Path, help="a MOTChallenge sequence, with an H.264 video.mp4 or img1/")
-    parser.add_argument("--passes", type=int, default=5, help="times round the sequence; each is scored by itself")
+    parser.add_argument("--passes", type=int, default=5, help="live runs; each is scored by itself")
     parser.add_argument("--model", default=Options.model)
     parser.add_argument("--hold", type=float, default=DEFAULT_HOLD)
+    parser.add_argument("--size", help="the engine's input")
     args = parser.parse_args()
-    path = next(path for name in ("video.mp4", "img1") if (path := args.sequence / name).exists())
-    options = Options(model=args.model, classes="person", images=False, hold=args.hold)
+    path = footage_of(args.sequence)
+    options = Options(model=args.model, classes="person", images=False, hold=args.hold, size=args.size)
     source = open_source(path)
     length = sum(1 for _ in source.pictures())
 
     passes: list[list[np.ndarray]] = [[] for _ in range(args.passes)]
-    times, delays = [], []
+    seconds, detections, delays = 0.0, 0, []
     with tempfile.TemporaryDirectory() as folder:
         pictures = (picture.rgb(source.size) for picture in source.pictures())
         video = path if path.is_file() else write_stream(Path(folder, "video.mp4"), pictures, source.fps)
-        with RtspServer(video) as server:
-            run = LiveRun(server.url, options)
-            for frame in run:
-                lap, index = divmod(frame.number - 1, length)  # a frame that is dropped counts as one with no tracks
-                if frame.picture.connection > 1:
-                    sys.exit("The stream broke off, so its frames no longer match the labels. Is the machine busy?")
-                if lap >= args.passes:
-                    break
-                passes[lap].append(rows_of(frame, index + 1))
-                times.append(frame.time)
-                delays.append(1000 * frame.delay)
+        for rows in passes:  # each a run of its own: where the video starts again, its people would be remembered
+            with RtspServer(video) as server, closing(iter(run := LiveRun(server.url, options))) as frames:
+                delays.append([])
+                for frame in frames:
+                    if frame.number > length:
+                        break
+                    rows.append(rows_of(frame, frame.number))  # a frame that is dropped counts as one with no tracks
+                    delays[-1].append(1000 * frame.delay)
+                seconds, detections = seconds + frame.time, detections + run.detections
 
-    print(f"Frames given tracks: {(len(times) - 1) / times[-1]:.1f} a second, {len(times)} of {length * args.passes}")
-    print(f"Detections: {run.detections / times[-1]:.1f} a second")
-    early, _, late = np.array_split(delays, 3)
-    for name, part in (("all", delays), ("first third", early), ("last third", late)):
+    tracked = sum(map(len, passes))
+    print(f"Frames given tracks: {tracked / seconds:.1f} a second, {tracked} of {length * args.passes}")
+    print(f"Detections: {detections / seconds:.1f} a second")
+    early, _, late = map(np.concatenate, zip(*(np.array_split(each, 3) for each in delays), strict=True))
+    for name, part in (("all", np.concatenate(delays)), ("first third", early), ("last third", late)):
         print(f"Delay, {name}: median {np.median(part):.0f} ms, 95th percentile {np.percentile(part, 95):.0f} ms")
     scores = [hota(args.sequence, rows) for rows in passes]
     print(

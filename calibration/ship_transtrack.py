@@ -16,7 +16,7 @@ from edgetrack.convert.trace import trace
 from edgetrack.convert.weights import Weights
 from edgetrack.model import ADDITIONS
 
-COMMAND = "edgetrack train coco-json coco-yolo MOT17-fit --out transtrack --steps {steps} --clips {clips}"
+COMMAND = "edgetrack train coco-json coco-yolo MOT17-fit --out trained --steps {steps} --clips {clips}"
 LICENCE = "DETR's weights: Apache-2.0. The additions: CC BY-NC-SA 3.0, as MOT17 is"
 NOTICE = "transtrack was trained on MOT17, which is for non-commercial use only (CC BY-NC-SA 3.0). detr was not."
 

@@ -31,7 +31,7 @@ def command(
     config: Annotated[Path | None, Option(metavar="SITE.toml", help="Cameras and options from a file.")] = None,
     names: Annotated[list[str] | None, Option("--name", help="A name for each source, in order.")] = None,
     out: Annotated[list[Path] | None, Option(help=OUT)] = None,
-    model: Annotated[str | None, Option(envvar="EDGETRACK_MODEL", help=f"{MODEL_HELP} [default: {Site.model}]")] = None,
+    model: Annotated[str | None, Option(help=f"{MODEL_HELP} [default: {Site.model}]")] = None,
     classes: Annotated[list[str] | None, Option(metavar="NAMES", help="Such as person,car. By default, all.")] = None,
     precision: PrecisionOption = None,
     size: SizeOption = None,
@@ -57,7 +57,7 @@ def command(
     counts: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the counts of each 15 minutes.")] = None,
     state: Annotated[Path | None, Option(metavar="FOLDER", help="Where totals and unsent events are kept.")] = None,
     serve: Annotated[str | None, Option(metavar=SERVE, help="Serve the live page, /healthz and /metrics.")] = None,
-    mqtt: Annotated[str | None, Option(metavar="URL", envvar="EDGETRACK_MQTT", help="Publish to this broker.")] = None,
+    mqtt: Annotated[str | None, Option(metavar="URL", help="Publish to this broker.")] = None,
     mqtt_ca: Annotated[Path | None, Option(metavar="FILE", help="The broker's own certificate authority.")] = None,
     record: Annotated[Path | None, Option(metavar="FOLDER", help="Record cameras, without re-encoding.")] = None,
     roll_minutes: Annotated[

@@ -1,5 +1,6 @@
 """From the flags of `run` to a site, and that site's run in the terminal."""
 
+import os
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from edgetrack.pipeline.settings import Camera, Site, parse_roi
 from edgetrack.pipeline.station import Station
 
 TURN_SECONDS = 0.25
+VARIABLES = {"model": "EDGETRACK_MODEL", "mqtt": "EDGETRACK_MQTT"}
 READERS: dict[str, Any] = {
     "lines": lambda texts: tuple(map(Line.parse, texts)),
     "zones": lambda texts: tuple(map(Zone.parse, texts)),
@@ -24,21 +26,21 @@ READERS: dict[str, Any] = {
 
 
 def site_of(sources: list[str] | None, names: list[str] | None, config: Path | None, **flags: Any) -> Site:
-    """Flags hold for every stream, and take the place of the site file's keys."""
+    """Flags hold for every stream, and take the place of the site file's keys. The environment comes last."""
+    ambient: dict[str, Any] = {key: os.environ[name] for key, name in VARIABLES.items() if os.environ.get(name)}
     given = {key: READERS[key](value) if key in READERS else value for key, value in flags.items() if value is not None}
     if config:
         from edgetrack.pipeline.site import read_site
 
         if sources or names:
             raise EdgetrackError("--config names its own cameras.\nPut this one in the file, or leave out --config.")
-        site = read_site(config)
+        site = read_site(config, **ambient)
     else:
         streams: list[str | None] = [*sources] if sources else [None]
         if names and len(names) != len(streams):
             raise EdgetrackError(f"there are {len(names)} names for {len(streams)} sources.\nGive one --name for each.")
-        site = Site(
-            tuple(Camera(source, names[index] if names else None) for index, source in enumerate(streams)), wait=False
-        )
+        cameras = tuple(Camera(source, names[index] if names else None) for index, source in enumerate(streams))
+        site = Site(cameras, wait=False, **ambient)
     own = {field.name: given.pop(field.name) for field in fields(Camera) if field.name in given}
     return replace(site, cameras=tuple(replace(camera, **own) for camera in site.cameras), **given)
 

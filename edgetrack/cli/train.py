@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from edgetrack.assets import SHIPPED
 from edgetrack.cli.console import progress_bar, results
 from edgetrack.errors import needs_extra
 from edgetrack.runtime.settings import parse_size, spell
@@ -66,4 +67,5 @@ def command(
             watch=lambda todo: progress.track(todo, todo.stop, todo.start, description=""),
         )
     if wrote:
-        results.print(f"Trained. Use it: edgetrack run VIDEO --model {shlex.quote(str(out))}")
+        name = f"./{out}" if str(out).lower() in SHIPPED else str(out)  # the bare name means the package's own
+        results.print(f"Trained. Use it: edgetrack run VIDEO --model {shlex.quote(name)}")

@@ -1,5 +1,6 @@
 """What `--model` can name. Finding one is quick; its graph is loaded only if an engine must be built."""
 
+import logging
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
     from edgetrack.convert.weights import Weights
 
+log = logging.getLogger("edgetrack")
+
 DEFAULT_MODEL = BASE_MODEL = "detr"
 CHECKPOINT, TRAINED_MODEL = "checkpoint.safetensors", "model.onnx"  # in a folder from `edgetrack train`
 
@@ -36,6 +39,8 @@ class Model:
 def find_model(name: str) -> Model:
     path = Path(name)
     if name.lower() in SHIPPED:
+        if (path / CHECKPOINT).is_file():
+            log.warning(f"{name} is taken as edgetrack's own model. For the folder that you trained, write ./{name}")
         return shipped(name.lower(), name.lower(), None)
     if (path / FETCHED_NAME).is_file():
         return shipped(name, DEFAULT_MODEL, path)

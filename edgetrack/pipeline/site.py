@@ -22,9 +22,10 @@ OTHER_WORDS = {"url": "source", "uri": "source", "streams": "cameras", "broker":
 EXAMPLE = 'Add one, like\n[cameras.gate]\nsource = "rtsp://10.0.0.5/main"'
 
 
-def read_site(path: Path) -> Site:
+def read_site(path: Path, **defaults: Any) -> Site:
+    """`defaults` stand in for the site's own keys that the file lacks."""
     try:
-        return site_of(read_toml(path), Values(path.parent))
+        return site_of(read_toml(path), Values(path.parent), defaults)
     except EdgetrackError as error:
         raise EdgetrackError(redact(f"{path}: {error}")) from None
 
@@ -48,7 +49,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from error
 
 
-def site_of(document: dict[str, Any], values: Values) -> Site:
+def site_of(document: dict[str, Any], values: Values, defaults: dict[str, Any]) -> Site:
     top = spelt(document, SITE_KEYS | CAMERA_KEYS)
     tables = camera_tables(top.pop("cameras", {}))
     shared = {key: read(key, top[key], CAMERA_KEYS, values) for key in top if key in CAMERA_KEYS}
@@ -63,7 +64,8 @@ def site_of(document: dict[str, Any], values: Values) -> Site:
                 )
                 raise EdgetrackError(f"{cause}.\n{cure}")
             cameras.append(Camera(**settings))
-    return Site(tuple(cameras), **{key: read(key, top[key], SITE_KEYS, values) for key in top if key in SITE_KEYS})
+    stated = {key: read(key, top[key], SITE_KEYS, values) for key in top if key in SITE_KEYS}
+    return Site(tuple(cameras), **defaults | stated)
 
 
 def camera_tables(given: Any) -> list[tuple[str, dict[str, Any]]]:

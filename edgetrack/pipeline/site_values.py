@@ -108,7 +108,7 @@ class Values:
 
     def read_model(self, value: Any) -> str:
         name, path = text(value), self.path(value)
-        return str(path) if "/" in name or path.suffix or os.path.exists(path) else name  # noqa: PTH110
+        return str(path.absolute()) if "/" in name or path.suffix or os.path.exists(path) else name  # noqa: PTH110
 
     def read_serve(self, value: Any) -> str | None:
         from edgetrack.outputs.page import DEFAULT_ADDRESS

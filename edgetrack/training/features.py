@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from edgetrack.files import replacing
@@ -52,7 +52,7 @@ class FeatureCache:
             stored[f"levels {index}"] = (cells / step).round().to(torch.uint8)
         stored = {name: tensor.contiguous() for name, tensor in stored.items()}
         with replacing(self.path(key)) as draft:
-            save_file(stored, draft)
+            draft.write_bytes(save(stored))
         return stored
 
     def features(self, wanted: Sequence[tuple[str, Callable[[], np.ndarray]]]) -> Features:

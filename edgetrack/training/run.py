@@ -153,7 +153,9 @@ class TrainingRun:
                     recent.clear()
         except Diverged as error:
             kept = f"{self.out / CHECKPOINT} keeps step {self.saved_step}. " if self.history else ""
-            raise EdgetrackError(f"{error}\n{kept}Train again with a lower --rate.") from error
+            raise EdgetrackError(f"{error}\n{kept}Train again with a lower --rate, and a new --out.") from error
+        except torch.OutOfMemoryError as error:
+            raise EdgetrackError("the GPU has too little free memory.\nLower --batch or --size.") from error
 
     def take_stock(self, step: int, terms: list[float]) -> None:
         """Every process validates, so that all of them stop if the last step broke the network."""

@@ -9,6 +9,8 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
+from edgetrack.errors import EdgetrackError
+
 PATIENCE = timedelta(hours=2)  # the others wait while the first reads the data or validates
 
 
@@ -50,12 +52,13 @@ class Team:
 def assembled() -> Iterator[Team]:
     device = torch.device("cpu")
     if torch.cuda.is_available():
-        torch.cuda.set_device(device := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
+        device, count = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))), torch.cuda.device_count()
+        if device.index >= count:
+            raise EdgetrackError(f"there are more processes than GPUs.\nPass torchrun --nproc-per-node {count}.")
+        torch.cuda.set_device(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team(device)
         return
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
-    try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size())
-    finally:
-        distributed.destroy_process_group()
+    yield Team(device, distributed.get_rank(), distributed.get_world_size())
+    distributed.destroy_process_group()  # not after an error: it would wait for the others, which wait for this one

@@ -62,7 +62,7 @@ class Trainer:
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
     def uses_multiscale(self, step: int) -> bool:
-        return not self.frozen or step >= MULTISCALE_FROM * self.recipe.steps
+        return not self.frozen or step + 0.5 > MULTISCALE_FROM * self.recipe.steps
 
     def clips_of(self, step: int) -> list[Clip]:
         """This process's share of the step's batch."""

@@ -104,3 +104,11 @@ def test_a_signal_leaves_valid_files(finder, pictures, tmp_path, stop):
     assert process.returncode == 128 + stop
     assert "Traceback" not in said
     assert f"The {frames_in(tmp_path)} frames so far are in out.jsonl" in said
+
+
+@pytest.mark.parametrize(
+    "words", [["calibrate", "detr", "--out", "a.onnx"], ["run", "rtsp://127.0.0.1:1/b", "--record"]]
+)
+def test_a_camera_given_for_a_path_keeps_its_password(edgetrack_command, tmp_path, words):
+    assert "hunter2" not in edgetrack_command(*words, "rtsp://admin:hunter2@127.0.0.1:1/a", status=1)
+    assert not list(tmp_path.iterdir())

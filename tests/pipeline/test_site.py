@@ -5,6 +5,7 @@ import pytest
 
 from edgetrack import EdgetrackError
 from edgetrack.analytics import Line, Zone
+from edgetrack.cli.run_site import site_of
 from edgetrack.pipeline.settings import Camera
 from edgetrack.pipeline.site import read_site
 
@@ -105,3 +106,12 @@ def test_a_mistake_is_named_and_no_password_is(read, text, cause):
     with pytest.raises(EdgetrackError, match=cause) as caught:
         read(text)
     assert "s3cret" not in str(caught.value)
+
+
+def test_the_environment_fills_in_only_what_the_file_and_flags_leave_out(tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGETRACK_MODEL", "elsewhere.onnx")
+    monkeypatch.setenv("EDGETRACK_MQTT", "mqtt://127.0.0.1/yard")
+    (config := tmp_path / "site.toml").write_text('model = "detr"\nsource = "a.mp4"')
+    site = site_of(None, None, config)
+    assert (site.model, site.mqtt) == ("detr", "mqtt://127.0.0.1/yard")
+    assert site_of(None, None, config, model="transtrack").model == "transtrack"

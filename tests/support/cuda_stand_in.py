@@ -252,7 +252,9 @@ class Engine:
     def __init__(self, gpu, model):
         self.gpu, self.inputs = gpu, [value.name for value in model.graph.input]
         self.compiled = OpenVino().compile(model, "fp32")
-        shapes = {name: [*port.shape] for port in (*self.compiled.inputs, *self.compiled.outputs) for name in port.names}
+        shapes = {
+            name: [*port.shape] for port in (*self.compiled.inputs, *self.compiled.outputs) for name in port.names
+        }
         self.tensors = {
             value.name: (shapes[value.name], TYPES[value.type.tensor_type.elem_type])
             for value in (*model.graph.input, *model.graph.output)

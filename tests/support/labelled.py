@@ -65,7 +65,9 @@ def write_close_up(folder, frames=40):
     for index in range(frames):
         left, top = 10 + 2 * index, 28 + round(20 * np.sin(index / 6))
         image = np.repeat(120 + scenes.texture(0, (128, 160))[..., None], 3, axis=2)
-        image[top : top + 70, left : left + 56] = np.dstack([205 + scenes.texture(1, (70, 56)), np.full((70, 56, 2), 10)])
+        image[top : top + 70, left : left + 56] = np.dstack(
+            [205 + scenes.texture(1, (70, 56)), np.full((70, 56, 2), 10)]
+        )
         pictures.append(image.astype(np.uint8))
         rows.append((index + 1, 1, left, top, 56, 70, 1, 1, 1))
     np.savetxt(folder / "gt/gt.txt", rows, "%d", ",")

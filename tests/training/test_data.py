@@ -99,6 +99,19 @@ def test_a_label_with_no_image_is_only_a_warning(tmp_path, pictures, caplog, kin
     assert "no image" in caplog.text
 
 
+def test_frames_beyond_the_labels_are_not_learnt_as_empty(tmp_path, pictures):
+    folder = labelled.write_sequence(tmp_path / "data", pictures[:3])
+    scenes.write_frames(folder / "img1", pictures[:9], "{:06}.png")
+    assert len(read(folder).pictures) == 3
+
+
+def test_a_damaged_image_is_found_before_training(tmp_path, pictures):
+    folder = labelled.write_yolo(tmp_path / "data", pictures[:3])
+    (folder / "images/train/2.png").write_bytes(b"")
+    with pytest.raises(EdgetrackError, match=r"2\.png is damaged"):
+        read(folder)
+
+
 def test_motchallenges_own_classes(tmp_path, pictures):
     folder = labelled.write_sequence(tmp_path / "data", pictures[:1])
     (folder / "gt/labels.txt").unlink()

@@ -2,17 +2,20 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 import edgetrack
 from edgetrack import EdgetrackError
-from edgetrack.convert.models import CHECKPOINT
+from edgetrack.convert.models import CHECKPOINT, find_model
 from edgetrack.convert.weights import Weights
 from edgetrack.evaluation import read_results, read_truth, score_sequence
-from edgetrack.training import run
+from edgetrack.training import run, trainer
 from edgetrack.training.recipe import Recipe, parse_loss_weights
+from edgetrack.training.start import start_from
 from edgetrack.training.trainer import Trainer
 from tests.support import labelled
 
@@ -89,7 +92,8 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(close_up, tiny
 TEAM_MEMBER = """
 import sys, torch
 from pathlib import Path
-from edgetrack.training import run
+from edgetrack.training import run, trainer
+from edgetrack.training.start import start_from
 from edgetrack.training.recipe import Recipe
 
 def keep(self, watch, go=run.TrainingRun.go):
@@ -125,6 +129,33 @@ def test_on_detr_only_the_additions_train_and_features_are_kept(tmp_path, pictur
     assert saved.tensors["multiscale.scales.0.widen.weight"].any()
     assert saved.tensors["class_head.bias"].shape == (3,)
     assert len(list((tmp_path / "cache/features").iterdir())) == 1
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_mixed_precision_keeps_the_weights_in_full(close_up, tiny, tmp_path, no_export, monkeypatch, device, frozen):
+    narrowed = []
+
+    def autocast(kind, dtype, enabled, real=torch.autocast):
+        narrowed.append(kind)
+        return real(kind, dtype)
+
+    monkeypatch.setattr(torch, "autocast", autocast)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: device == "cuda")
+    if frozen:  # and uncached, as on a GPU
+        monkeypatch.setattr(trainer, "FeatureCache", lambda *_: None)
+        monkeypatch.setattr(run, "start_from", lambda *given: replace(start_from(*given), pretrained=True))
+        monkeypatch.setattr(run, "find_base", lambda _: find_model("detr"))
+    run.train([close_up], tmp_path, Recipe(**SHORT | {"steps": 4}), base=str(tiny))
+    assert set(narrowed) == {device}
+    assert {tensor.dtype for tensor in Weights.read(tmp_path / CHECKPOINT).tensors.values()} == {np.dtype("float32")}
+
+
+@pytest.mark.parametrize("text", ['{"width": 30}', '{"depth": 3}', '{"queries": -1}', "[]", "{"])
+def test_a_bad_network_is_refused(close_up, tmp_path, text):
+    (tmp_path / "bad.json").write_text(text)
+    with pytest.raises(EdgetrackError, match="does not describe a network"):
+        run.train([close_up], tmp_path / "out", Recipe(), base=str(tmp_path / "bad.json"))
 
 
 @pytest.mark.parametrize("text", ["1,2", "1,2,nan", "0,1,1", "1,-2,2", "a,b,c", "1,2,inf"])

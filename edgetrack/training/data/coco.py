@@ -59,6 +59,8 @@ def row_of(annotation: dict, image: dict, places: dict) -> list[float]:
     if len(box) != 4 or not all(map(math.isfinite, box)) or min(box[2:]) < 0:
         raise ValueError(f"the box {box[:5]} is not left, top, width, height")
     (left, top, width, height), across, down = box, float(image["width"]), float(image["height"])
+    if not (0 < across < math.inf and 0 < down < math.inf):
+        raise ValueError(f"its image is {across:g} by {down:g}")
     usable = min(width, height) > 0 and not annotation.get("iscrowd")  # COCO itself has a few boxes of no size
     kind = places[annotation["category_id"]] if usable else IGNORED
     return [left / across, top / down, (left + width) / across, (top + height) / down, kind]

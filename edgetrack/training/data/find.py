@@ -11,14 +11,21 @@ from edgetrack.training.data.coco import read_coco
 from edgetrack.training.data.labels import Source
 from edgetrack.training.data.mot import read_sequence
 from edgetrack.training.data.yolo import read_yolo
+from edgetrack.video.folder import read_image
 
 CURE = "Name MOTChallenge sequences, a COCO .json file, a YOLO .yaml file, or a folder that holds one of these."
 COCO_FILES = ("annotations/instances_*.json", "*/_annotations.coco.json", "*.json", "annotations/*.json")
+IMAGE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")  # decoding every picture would take too long
 PART = re.compile(r"(?<![a-z])(val|valid|validation|test)(?![a-z])")
 
 
 def read_sources(paths: Iterable[Path], cache: Path) -> list[Source]:
-    return [source for path in paths for source in sources_in(path, cache)]
+    sources = [source for path in paths for source in sources_in(path, cache)]
+    for picture in (picture for source in sources for picture in source.pictures):
+        with picture.open("rb") as file:
+            if not file.read(8).startswith(IMAGE_SIGNATURES):
+                read_image(picture)  # names the file, unless it is an image of a rarer kind
+    return sources
 
 
 def sources_in(path: Path, cache: Path) -> list[Source]:

@@ -1,5 +1,6 @@
 """Labelled pictures, in the one form that every reader gives."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edgetrack.errors import EdgetrackError
+from edgetrack.model.config import LARGEST
 from edgetrack.runtime.card import plain_name
 
 IGNORED = -1  # the class of a box in which nothing is right or wrong, such as a crowd
-MAX_CLASSES = 2000
+MAX_CLASSES = LARGEST["classes"]
 
 
 class Labels(NamedTuple):
@@ -39,12 +41,12 @@ class Source:
     for_validation: bool = False
 
 
-def checked_classes(names: Sequence[object], origin: Path) -> list[str]:
-    classes = [str(name).strip() for name in names]
+def checked_classes(names: Sequence[object], origin: Path | str) -> list[str]:
+    classes = ["" if name is None else str(name).strip() for name in names]
     if not 0 < len(classes) <= MAX_CLASSES:
         raise EdgetrackError(f"{origin} names {len(classes)} classes.\nName from 1 to {MAX_CLASSES}.")
-    if odd := [name for name in classes if not plain_name(name) or "," in name or not name.isprintable()]:
-        raise EdgetrackError(f"{origin} has a class called {odd[0]!r}.\nGive it a name with no comma or line break.")
+    if odd := [name for name in classes if not plain_name(name) or re.search(r"[,\x00-\x1f]", name)]:
+        raise EdgetrackError(f"{origin} has a class called {odd[0]!r}.\nName it with no comma or control code.")
     return classes
 
 
@@ -54,7 +56,7 @@ def all_classes(sources: Sequence[Source]) -> list[str]:
     for source in sources:
         for name in source.classes:
             named.setdefault(plain_name(name), name)
-    return list(named.values())
+    return checked_classes(list(named.values()), "the data")
 
 
 def places_in(known: Sequence[str], names: Sequence[str]) -> np.ndarray:

@@ -39,6 +39,13 @@ def read_sequence(folder: Path, cache: Path) -> Source:
     cure = "Put the frame back, or remove its labels."
     file.table.require(np.isin(truth[:, 0], list(frames)), truth[:, 0], "frame {} is missing from the footage", cure)
 
+    # Often only a stretch is labelled, and the objects in the rest must not be learnt as background.
+    labelled = np.unique(truth[:, 0])
+    first, last = labelled[0], labelled[-1]
+    frames = {number: frame for number, frame in frames.items() if first <= number <= last}
+    if 2 * len(labelled) < len(frames):
+        log.warning(f"{file.table.path}: {len(frames) - len(labelled)} frames have no box, and are taken to be empty.")
+
     scored = truth[:, FLAG] != 0
     if names:
         classes = np.where(scored, truth[:, CLASS] - 1, IGNORED)

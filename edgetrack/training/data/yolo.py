@@ -30,6 +30,8 @@ def read_yolo(path: Path) -> list[Source]:
         raise EdgetrackError(f"{path}{place}: {getattr(error, 'problem', 'not YAML')}.\nMend it.") from error
     if not isinstance(settings, dict) or not settings.get("train") or not settings.get("names"):
         raise EdgetrackError(f"{path} lacks `train` or `names`.\nName the training images and the classes in it.")
+    if "kpt_shape" in settings:
+        raise EdgetrackError(f"{path} is a data set of poses.\nExport it again with boxes alone.")
     classes = class_names(settings["names"], path)
     sources = []
     for part in ("train", "val"):

@@ -1,6 +1,7 @@
 """Where, and how much of, a camera's own compressed video is kept."""
 
 import errno
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,8 @@ class Recording:
     reserve: int = 200 * 10**6  # bytes left free on the disk, for events and counts
 
     def __post_init__(self) -> None:
+        if re.match(r"\w\w+:/", str(self.folder)):
+            raise EdgetrackError("--record was given a camera's address.\nGive it a folder: --record FOLDER CAMERA")
         if not MIN_SECONDS <= self.seconds <= MAX_SECONDS:
             raise EdgetrackError(f"a recording cannot last {self.seconds:g} seconds.\nChoose from a second to a day.")
         if not self.limit >= MIN_LIMIT:

@@ -33,7 +33,10 @@ def precisions(model: str, sources: list[Source]) -> dict[str, float]:
                 letterbox = order.letterbox(image.shape[1::-1])
                 found = decode(infer(engine, letterbox.fit(image)), card, letterbox)
                 boxes, real = labels.boxes * np.tile(letterbox.picture, 2), labels.classes != IGNORED
-                judged.append(judge_picture(*found[:3], boxes[real], places[labels.classes[real]], boxes[~real]))
+                seen_part = found.boxes.clip(0, np.tile(letterbox.picture, 2))  # stills are labelled to the edge only
+                judged.append(
+                    judge_picture(seen_part, *found[1:3], boxes[real], places[labels.classes[real]], boxes[~real])
+                )
     return {card.classes[kind]: precision for kind, precision in average_precisions(judged).items()}
 
 

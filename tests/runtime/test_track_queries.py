@@ -40,7 +40,7 @@ def test_a_sure_answer_leads_a_track_to_its_detection(presence, kept):
 
     def ask(inputs):
         asked.append(inputs)
-        found = inputs["track_boxes"] + np.float32([0.1, 0, 0, 0])
+        found = inputs["track_boxes"] + np.float32([0.2, 0, 0, 0])  # it is averaged with flow's box
         return {"track_presence": np.full((1, 4), presence), "track_found": found}
 
     tracker, tracks = settled([0.3])

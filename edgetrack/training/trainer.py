@@ -1,8 +1,9 @@
 """One step of training. Each step's clips, noise and rate follow from its number, so a run resumes exactly."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -34,11 +35,20 @@ class Diverged(EdgetrackError):
     """The loss or its gradient is not finite. The weights are still those of the step before."""
 
 
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    """Far cells' attention is that small, and a processor crawls through it. The setting would outlast training."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 class Trainer:
     def __init__(
         self, start: Start, sources: Sequence[Source], classes: list[str], recipe: Recipe, team: Team, cache: Path
     ) -> None:
-        torch.set_flush_denormal(True)  # far cells' attention is that small, and a processor crawls through it
         self.recipe, self.team, self.classes = recipe, team, classes
         self.network = start.network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.frozen = start.pretrained and not recipe.unfreeze
@@ -82,6 +92,7 @@ class Trainer:
         truths = [clip.truth(self.classes) for clip in clips]
         return judge(self.network, features, truths, multiscale and self.frozen, self.kept)
 
+    @without_subnormals()
     def step(self, step: int) -> list[float]:
         """Learn from one batch, and return the mean of each term of its loss."""
         recipe, team = self.recipe, self.team

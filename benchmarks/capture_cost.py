@@ -6,11 +6,11 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
+from edgetrack.assets import DEMO_CLIP
 from edgetrack.video.file import VideoFile
 from edgetrack.video.live.camera import Camera
 from tests.support.rtsp import RtspServer, write_stream
 
-DEMO = Path(__file__).parents[1] / "edgetrack/assets/demo.mp4"
 FRAMES, DETECT_EVERY = 300, 6
 GRAY, RGB = (640, 360), (800, 448)
 
@@ -39,7 +39,7 @@ def measure(url: str, decoder: str) -> str:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for codec in ("libx264", "libx265"):
-            pictures = (picture.rgb((1920, 1080)) for picture in islice(cycle(VideoFile(DEMO).pictures()), 60))
+            pictures = (picture.rgb((1920, 1080)) for picture in islice(cycle(VideoFile(DEMO_CLIP).pictures()), 60))
             video = write_stream(Path(folder) / f"{codec}.mp4", pictures, 30, codec, crf=26)
             with RtspServer(video) as server:
                 for decoder in ("ffmpeg", "gstreamer"):

@@ -21,9 +21,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.rtsp import RtspServer, write_stream
 
 
-def rows_of(frame: Frame, number: int) -> np.ndarray:
+def rows_of(frame: Frame) -> np.ndarray:
     ids, boxes = frame.tracks.ids, frame.tracks.boxes
-    return np.column_stack([np.full(len(ids), number), ids, boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+    return np.column_stack([np.full(len(ids), frame.number), ids, boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
 
 
 def hota(sequence: Path, rows: list[np.ndarray]) -> float:
@@ -54,7 +54,7 @@ def main() -> None:
                 for frame in frames:
                     if frame.number > length:
                         break
-                    rows.append(rows_of(frame, frame.number))  # a frame that is dropped counts as one with no tracks
+                    rows.append(rows_of(frame))  # a frame that is dropped counts as one with no tracks
                     delays[-1].append(1000 * frame.delay)
                 seconds, detections = seconds + frame.time, detections + run.detections
 
@@ -68,7 +68,7 @@ def main() -> None:
     print(
         f"HOTA, live: {np.mean(scores):.1f}, the mean of " + ", ".join(f"{score:.1f}" for score in scores), flush=True
     )
-    on_file = hota(args.sequence, [rows_of(frame, frame.number) for frame in Run(path, options)])
+    on_file = hota(args.sequence, [rows_of(frame) for frame in Run(path, options)])
     print(f"HOTA, file: {on_file:.1f}. Live is {np.mean(scores) - on_file:+.1f} from it")
 
 

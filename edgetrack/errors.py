@@ -8,6 +8,11 @@ class EdgetrackError(Exception):
     """Bad input or a broken set-up. The message names the cause, then the cure."""
 
 
+def check_format(version: int, newest: int, origin: object) -> None:
+    if version > newest:
+        raise EdgetrackError(f"{origin} was made by a newer edgetrack.\nUpgrade edgetrack here.")
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Wrap the imports that an extra supplies."""

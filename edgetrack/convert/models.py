@@ -42,9 +42,9 @@ def find_model(name: str) -> Model:
         if (path / CHECKPOINT).is_file():
             log.warning(f"{name} is taken as edgetrack's own model. For the folder that you trained, write ./{name}")
         return shipped(name.lower(), name.lower(), None)
-    if (path / FETCHED_NAME).is_file():
+    if fetched_folder(path):
         return shipped(name, DEFAULT_MODEL, path)
-    if path.name.lower() in SHIPPED and (path.parent / FETCHED_NAME).is_file() and not path.exists():
+    if path.name.lower() in SHIPPED and fetched_folder(path.parent) and not path.exists():
         return shipped(name, path.name.lower(), path.parent)
     if (path / CHECKPOINT).is_file() or (path / TRAINED_MODEL).is_file():
         return trained(name, path)
@@ -70,7 +70,7 @@ def find_base(name: str) -> Model:
     return shipped(name, BASE_MODEL, fetched)
 
 
-def fetched_folder(name: str) -> Path | None:
+def fetched_folder(name: str | Path) -> Path | None:
     return Path(name) if (Path(name) / FETCHED_NAME).is_file() else None
 
 

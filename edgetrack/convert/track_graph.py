@@ -34,7 +34,7 @@ def attach(detector: onnx.ModelProto, track_decoder: onnx.ModelProto) -> None:
     graph.output.extend(added.output)
 
 
-def detach(model: onnx.ModelProto, size: Size | None = None) -> onnx.ModelProto | None:
+def detach(model: onnx.ModelProto, size: Size) -> onnx.ModelProto | None:
     """Leave the detector alone in `model`, and return its track decoder if it has one, fixed to an input of `size`."""
     outputs = [value.name for value in model.graph.output]
     if not set(ANSWERS) <= set(outputs):
@@ -43,9 +43,8 @@ def detach(model: onnx.ModelProto, size: Size | None = None) -> onnx.ModelProto 
     track_decoder.CopyFrom(model)
     for seen in (value for value in model.graph.output if value.name in SEEN):
         track_decoder.graph.input.append(seen)
-        if size:
-            *_, rows, columns = track_decoder.graph.input[-1].type.tensor_type.shape.dim
-            columns.dim_value, rows.dim_value = (side // SEEN[seen.name] for side in size)
+        *_, rows, columns = track_decoder.graph.input[-1].type.tensor_type.shape.dim
+        columns.dim_value, rows.dim_value = (side // SEEN[seen.name] for side in size)
     keep_only(track_decoder, ANSWERS)
     keep_only(model, set(outputs) - set(ANSWERS))
     return track_decoder

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from edgetrack.convert.detr_weights import warm_start_weights
-from edgetrack.errors import EdgetrackError
+from edgetrack.errors import EdgetrackError, check_format
 from edgetrack.files import replacing
 from edgetrack.runtime.card import METADATA_KEY
 
@@ -37,8 +37,7 @@ class Weights:
         try:
             with safe_open(path, "numpy") as file:
                 header = json.loads(file.metadata()[METADATA_KEY])
-                if header.pop("format") > FORMAT:
-                    raise EdgetrackError(f"{path} was made by a newer edgetrack.\nUpgrade edgetrack here.")
+                check_format(header.pop("format"), FORMAT, path)
                 return cls({name: file.get_tensor(name) for name in file.keys()}, **header)  # noqa: SIM118
         except (SafetensorError, ValueError, TypeError, LookupError) as error:
             raise EdgetrackError(f"{path} is damaged, or is not from `edgetrack train`.\nCopy it again.") from error
@@ -46,4 +45,4 @@ class Weights:
     def completed(self, checkpoint: Callable[[], Path]) -> "Weights":
         """With every tensor of the network, in FP32."""
         own = {name: tensor.astype(np.float32) for name, tensor in self.tensors.items() if OPTIMISER not in name}
-        return Weights(warm_start_weights(checkpoint()) | own if self.on_detr else own, self.config, notes=self.notes)
+        return Weights(warm_start_weights(checkpoint()) | own if self.on_detr else own, self.config)

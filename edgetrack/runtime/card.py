@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import get_args
 
-from edgetrack.errors import EdgetrackError
+from edgetrack.errors import EdgetrackError, check_format
 from edgetrack.runtime.settings import Precision, Size
 
 METADATA_KEY = "edgetrack"
@@ -39,8 +39,8 @@ class ModelCard:
     def from_json(cls, text: str, origin: str) -> "ModelCard":
         try:
             fields = dict(json.loads(text))
-            if (version := fields.pop("format")) > FORMAT:
-                raise EdgetrackError(f"{origin} was made by a newer edgetrack.\nUpgrade edgetrack here.")
+            version = fields.pop("format")
+            check_format(version, FORMAT, origin)
             if version == 1:  # its boxes were measured with another padding, which displaced them
                 fields["reference"] = []
             card = cls(**fields)

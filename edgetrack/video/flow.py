@@ -30,6 +30,13 @@ def follow_points(before: np.ndarray, after: np.ndarray, points: np.ndarray) -> 
     return ends.reshape(points.shape), found.reshape(points.shape[:-1]).astype(bool)
 
 
+def median(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """Of `values` [boxes, points, d] over each box's counted points; 0 where there are none."""
+    count, rows = counted.sum(1), np.arange(len(values))
+    ranked = np.sort(np.where(counted[..., None], values, np.inf), axis=1)
+    return np.where(count[:, None] > 0, (ranked[rows, (count - 1) // 2] + ranked[rows, count // 2]) / 2, 0)
+
+
 class Flow:
     """Takes and gives pixels of the picture, and works on grey copies of `size`."""
 
@@ -45,11 +52,8 @@ class Flow:
             return boxes
         starts = (boxes[:, None, :2] + (boxes[:, None, 2:] - boxes[:, None, :2]) * BOX_POINTS) * self.scale
         ends, found = follow_points(before, after, starts)
-        count = found.sum(1)
-        shifts = np.sort(np.where(found[..., None], ends - starts, np.inf), axis=1)  # lost points sort last
-        rows = np.arange(len(boxes))
-        medians = (shifts[rows, (count - 1) // 2] + shifts[rows, count // 2]) / 2
-        medians[count < MIN_BOX_POINTS] = 0
+        medians = median(ends - starts, found)
+        medians[found.sum(1) < MIN_BOX_POINTS] = 0
         return boxes + np.tile(medians / self.scale, 2)
 
     def camera_motion(self, before: np.ndarray, after: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:

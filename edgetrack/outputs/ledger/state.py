@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from edgetrack.analytics.totals import Totals
-from edgetrack.errors import EdgetrackError
+from edgetrack.errors import check_format
 from edgetrack.outputs.ledger.line_file import START, LineFile
 from edgetrack.outputs.ledger.periods import Periods
 from edgetrack.outputs.ledger.records import Record, read_record
@@ -50,8 +50,7 @@ class State:
     def read(self) -> dict[str, Any] | None:
         try:
             saved = json.loads(self.path.read_bytes())
-            if saved["format"] > FORMAT:
-                raise EdgetrackError(f"{self.path} was made by a newer edgetrack.\nUpgrade edgetrack here.")
+            check_format(saved["format"], FORMAT, self.path)
             # A trial, so that damage shows before anything is changed.
             for mark in filter(None, (saved["events"], saved["counts"])):
                 bytes.fromhex(mark["after"])[: mark["offset"]]

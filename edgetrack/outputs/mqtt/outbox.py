@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from edgetrack.errors import EdgetrackError
+from edgetrack.errors import EdgetrackError, check_format
 from edgetrack.outputs.troubles import Troubles
 
 log = logging.getLogger("edgetrack")
@@ -65,8 +65,7 @@ class Outbox:
     def open(self) -> None:
         self.database = sqlite3.connect(self.path, check_same_thread=False)
         [(version,)] = self.database.execute("PRAGMA user_version")
-        if version > FORMAT:
-            raise EdgetrackError(f"{self.path} was made by a newer edgetrack.\nUpgrade edgetrack here.")
+        check_format(version, FORMAT, self.path)
         self.database.execute("PRAGMA journal_mode = PERSIST")  # its space stays ours when the disk fills
         self.database.execute("PRAGMA journal_size_limit = 1000000")
         if version:

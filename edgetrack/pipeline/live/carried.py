@@ -7,7 +7,7 @@ import numpy as np
 
 from edgetrack.tracking import Tracks
 from edgetrack.tracking.boxes import hidden_share
-from edgetrack.video.flow import WINDOW, Flow, follow_points, grid
+from edgetrack.video.flow import WINDOW, Flow, follow_points, grid, median
 
 POINTS = grid(np.linspace(0.3, 0.7, 4), np.linspace(0.08, 0.7, 5))
 PAIRS = np.triu_indices(len(POINTS), 1)
@@ -101,10 +101,3 @@ class Carried:
 def spans(points: np.ndarray) -> np.ndarray:
     between = points[:, PAIRS[0]] - points[:, PAIRS[1]]
     return np.maximum(np.hypot(between[..., 0], between[..., 1]), 1e-6)
-
-
-def median(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
-    """Of `values` [boxes, points, d] over each box's counted points; 0 where there are none."""
-    count, rows = counted.sum(1), np.arange(len(values))
-    ranked = np.sort(np.where(counted[..., None], values, np.inf), axis=1)
-    return np.where(count[:, None] > 0, (ranked[rows, (count - 1) // 2] + ranked[rows, count // 2]) / 2, 0)
